@@ -1,0 +1,1 @@
+"""Hydra defaults and groups."""

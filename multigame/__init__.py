@@ -1,0 +1,1 @@
+"""Multi-task transfer learning in AlphaZero."""

@@ -1,0 +1,1 @@
+"""The game contract, and the building blocks that games are written with."""

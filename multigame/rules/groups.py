@@ -1,0 +1,179 @@
+"""Groups of stones, their liberties and their capture, as in Go.
+
+Three layers are kept up to date move by move. A group is named by one of its cells.
+"""
+
+import numpy as np
+
+from multigame.rules.jit import inline_kernel, kernel
+from multigame.rules.state import (
+    BLACK,
+    COLUMNS,
+    EMPTY,
+    OFF_BOARD,
+    ROWS,
+    TO_PLAY,
+    WHITE,
+    Array,
+    State,
+    cell_count,
+    coordinates,
+    layer,
+)
+
+GROUP = 1  # At each stone: its group.
+NEXT_STONE = 2  # At each stone: the next in a ring through its group.
+LIBERTIES = 3  # At the cell that names a group: its count of liberties.
+LAYERS = 4
+LIBERTY_PLANES = ("liberties_1", "liberties_2", "liberties_3")
+NO_GROUP = -1
+
+Four = tuple[int, int, int, int]
+
+
+@inline_kernel
+def neighbours(state: State, cell: int) -> Four:
+    """The cells above, left, right and below, each of which may be OFF_BOARD."""
+    row, column = coordinates(state, cell)
+    return (
+        cell - state[COLUMNS] if row > 0 else OFF_BOARD,
+        cell - 1 if column > 0 else OFF_BOARD,
+        cell + 1 if column < state[COLUMNS] - 1 else OFF_BOARD,
+        cell + state[COLUMNS] if row < state[ROWS] - 1 else OFF_BOARD,
+    )
+
+
+@inline_kernel
+def _group_of(state: State, cell: int, player: int) -> int:
+    if cell == OFF_BOARD or state[cell] != player:
+        return NO_GROUP
+    return state[GROUP * cell_count(state) + cell]
+
+
+@kernel
+def adjacent_groups(state: State, cell: int, player: int) -> Four:
+    """The player's groups next to a cell, each once, padded with NO_GROUP."""
+    up, left, right, down = neighbours(state, cell)
+    a, b = _group_of(state, up, player), _group_of(state, left, player)
+    c, d = _group_of(state, right, player), _group_of(state, down, player)
+    return (
+        a,
+        NO_GROUP if b == a else b,
+        NO_GROUP if c in (a, b) else c,
+        NO_GROUP if d in (a, b, c) else d,
+    )
+
+
+@inline_kernel
+def liberties_at(state: State, stone: int) -> int:
+    cells = cell_count(state)
+    return state[LIBERTIES * cells + state[GROUP * cells + stone]]
+
+
+@inline_kernel
+def can_place(state: State, cell: int, player: int) -> bool:
+    """Whether the cell is empty, and a stone there would have a liberty after its captures."""
+    if state[cell] != EMPTY:
+        return False
+    for other in neighbours(state, cell):
+        if other != OFF_BOARD and (
+            state[other] == EMPTY or (state[other] == player) == (liberties_at(state, other) > 1)
+        ):
+            return True
+    return False
+
+
+@kernel
+def mark_placements(state: State, mask: Array) -> None:
+    for cell in range(cell_count(state)):
+        mask[cell] = can_place(state, cell, state[TO_PLAY])
+
+
+@kernel
+def place(state: State, cell: int, player: int) -> int:
+    """Put down a stone that `can_place` allows, and return how many it captures."""
+    group, liberties = layer(state, GROUP), layer(state, LIBERTIES)
+    friends = adjacent_groups(state, cell, player)
+    state[cell] = player
+    group[cell] = cell
+    layer(state, NEXT_STONE)[cell] = cell
+    liberties[cell] = 0
+    for other in neighbours(state, cell):
+        if other != OFF_BOARD and state[other] == EMPTY:
+            liberties[cell] += 1
+    for friend in friends:
+        if friend != NO_GROUP:
+            liberties[friend] -= 1
+            _merge(state, group[cell], friend)
+    captured = 0
+    for enemy in adjacent_groups(state, cell, -player):
+        if enemy != NO_GROUP:
+            liberties[enemy] -= 1
+            if liberties[enemy] == 0:
+                captured += _remove(state, enemy)
+    return captured
+
+
+@kernel
+def _merge(state: State, absorbed: int, kept: int) -> None:
+    """Move stones over one by one, so that a liberty counts only for the first to touch it."""
+    group, next_stone = layer(state, GROUP), layer(state, NEXT_STONE)
+    stone = absorbed
+    while group[stone] != kept:
+        for other in neighbours(state, stone):
+            is_liberty = other != OFF_BOARD and state[other] == EMPTY
+            if is_liberty and kept not in adjacent_groups(state, other, state[kept]):
+                layer(state, LIBERTIES)[kept] += 1
+        group[stone] = kept
+        stone = next_stone[stone]
+    next_stone[absorbed], next_stone[kept] = next_stone[kept], next_stone[absorbed]
+
+
+@kernel
+def _remove(state: State, group: int) -> int:
+    captor, stone, count = -state[group], group, 0
+    while state[stone] != EMPTY:
+        state[stone] = EMPTY
+        count += 1
+        for freed in adjacent_groups(state, stone, captor):
+            if freed != NO_GROUP:
+                layer(state, LIBERTIES)[freed] += 1
+        stone = layer(state, NEXT_STONE)[stone]
+    return count
+
+
+@kernel
+def last_liberty(state: State, group: int) -> int:
+    """The one liberty of a group in atari."""
+    stone = group
+    while True:
+        for other in neighbours(state, stone):
+            if other != OFF_BOARD and state[other] == EMPTY:
+                return other
+        stone = layer(state, NEXT_STONE)[stone]
+
+
+@kernel
+def mark_liberties(state: State, planes: Array) -> None:
+    """Fill LIBERTY_PLANES: stones of either colour with exactly one, two and three liberties."""
+    for cell in range(cell_count(state)):
+        count = 0 if state[cell] == EMPTY else liberties_at(state, cell)
+        for index in range(len(LIBERTY_PLANES)):
+            planes[index, cell] = count == index + 1
+
+
+@kernel
+def area(state: State) -> Array:
+    """The owner of each cell: its stone, or the only colour that its empty region touches."""
+    owner = np.zeros(cell_count(state), np.int8)
+    for player in (BLACK, WHITE):
+        reached = layer(state, 0) == player
+        frontier = list(np.flatnonzero(reached))
+        while frontier:
+            cell = frontier.pop()
+            owner[cell] += player
+            for other in neighbours(state, cell):
+                if other != OFF_BOARD and state[other] == EMPTY and not reached[other]:
+                    reached[other] = True
+                    frontier.append(other)
+    return owner

@@ -1,0 +1,55 @@
+"""numba decorators with a disk cache that cannot go stale.
+
+numba checks only the file that defines a function, so it misses edits to a helper in another
+file. Here the cache folder is named after the contents of every file that a kernel can call:
+those beside it and those of this package.
+"""
+
+import hashlib
+import inspect
+import os
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+import platformdirs
+
+
+@cache
+def _cache_folder(source_folder: Path) -> str:
+    digest = hashlib.sha256(f"boundscheck={numba.config.BOUNDSCHECK}".encode())
+    for folder in (Path(__file__).parent, source_folder):
+        for path in sorted(folder.glob("[!.]*.py")):
+            digest.update(path.read_bytes())
+    root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("multigame")
+    return str(Path(root, digest.hexdigest()[:16]))
+
+
+def _compile_lazily(function: Callable[..., Any], **options: Any) -> Any:
+    # numba reads this setting once, when it wraps a function.
+    previous = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = _cache_folder(Path(inspect.getfile(function)).parent)
+    try:
+        return numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
+    finally:
+        numba.config.CACHE_DIR = previous
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile a game's function with numba, on first use, and keep it on disk."""
+    return _compile_lazily(function, _nrt=True)
+
+
+def inline_kernel(function: Callable[..., Any]) -> Any:
+    """A `kernel` for a helper of a few lines, copied into its callers."""
+    return _compile_lazily(function, _nrt=True, forceinline=True)
+
+
+def core_kernel(function: Callable[..., Any]) -> Any:
+    """A kernel that never allocates or returns an array, and so needs no reference counts.
+
+    Counting costs an atomic operation per array per call, more than most of these kernels' work.
+    """
+    return _compile_lazily(function, _nrt=False)

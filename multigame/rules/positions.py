@@ -1,0 +1,224 @@
+"""A batch of games in progress. This is where a game's history lives, and so superko."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from multigame.errors import require
+from multigame.rules import draws
+from multigame.rules.game import Game, Kernels
+from multigame.rules.jit import core_kernel
+from multigame.rules.state import ONGOING, TO_PLAY, Array, State
+
+
+class Scratch(NamedTuple):
+    """Working space for kernels, which do not allocate."""
+
+    state: Array
+    legal: Array
+    keys: Array
+
+    @staticmethod
+    def of(game: Game) -> "Scratch":
+        return Scratch(
+            game.empty_state(), np.zeros(game.actions, bool), np.zeros(game.actions, np.uint64)
+        )
+
+
+class Inputs(NamedTuple):
+    """What the network sees of some positions."""
+
+    planes: Array  # bool [positions, planes, cells]: `legal`, then all of the game's
+    scalars: Array  # float32 [positions, scalars]
+
+    @staticmethod
+    def zeros(game: Game, count: int) -> "Inputs":
+        planes = 1 + len(game.planes) + len(game.tactical_planes)
+        return Inputs(
+            np.zeros((count, planes, game.cells), bool),
+            np.zeros((count, len(game.scalars)), np.float32),
+        )
+
+
+class History(NamedTuple):
+    states: Array  # int16 [games, state]: the position now
+    seen: Array  # uint64 [games, slots]: a hash set of keys; no slots if repeats are allowed
+    moves: Array  # int16 [games, max_moves]
+    lengths: Array  # int64 [games]
+
+
+@core_kernel
+def copy(source: Array, target: Array) -> None:
+    for index in range(len(source)):
+        target[index] = source[index]
+
+
+@core_kernel
+def _slot(seen: Array, key: np.uint64) -> int:
+    """Where the key is, or the free slot where it would go. A slot holds key + 1, or 0."""
+    last = len(seen) - 1
+    slot = int(np.int64((key * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(40))) & last
+    while seen[slot] != 0 and seen[slot] != key + np.uint64(1):
+        slot = (slot + 1) & last
+    return slot
+
+
+@core_kernel
+def _find_keys(kernels: Kernels, state: State, keys: Array) -> None:
+    keys[:] = 0
+    kernels.keys(state, keys)
+
+
+@core_kernel
+def find_legal(kernels: Kernels, state: State, seen: Array, legal: Array, keys: Array) -> None:
+    """Mark the moves that the rules allow and that repeat no position in `seen`."""
+    legal[:] = False
+    kernels.legal(state, legal)
+    if len(seen):
+        _find_keys(kernels, state, keys)
+        for action in range(len(legal) - 1):
+            if legal[action] and seen[_slot(seen, keys[action])] != 0:
+                legal[action] = False
+
+
+@core_kernel
+def observe(kernels: Kernels, state: State, legal: Array, inputs: Inputs, row: int) -> None:
+    planes, scalars = inputs.planes[row], inputs.scalars[row]
+    planes[:] = False
+    scalars[:] = 0
+    cells = planes.shape[1]
+    for start in range(0, len(legal) - 1, cells):
+        moves = legal[start : start + cells]
+        for cell in range(cells):
+            planes[0, cell] |= moves[cell]
+    kernels.observe(state, planes[1:], scalars)
+
+
+@core_kernel
+def _remember(kernels: Kernels, history: History, game: int, keys: Array) -> None:
+    seen = history.seen[game]
+    if len(seen):
+        _find_keys(kernels, history.states[game], keys)
+        seen[_slot(seen, keys[-1])] = keys[-1] + np.uint64(1)
+
+
+@core_kernel
+def _move(kernels: Kernels, history: History, game: int, action: int, keys: Array) -> None:
+    kernels.play(history.states[game], action)
+    history.moves[game, history.lengths[game]] = action
+    history.lengths[game] += 1
+    _remember(kernels, history, game, keys)
+
+
+@core_kernel
+def _play(kernels: Kernels, history: History, actions: Array, keys: Array, outcomes: Array) -> None:
+    for game in range(len(actions)):
+        _move(kernels, history, game, actions[game], keys)
+        outcomes[game] = kernels.outcome(history.states[game])
+
+
+@core_kernel
+def _open(
+    kernels: Kernels, history: History, games: Array, moves: Array, seeds: Array, scratch: Scratch
+) -> None:
+    for index, game in enumerate(games):
+        state = history.states[game]
+        history.seen[game] = 0
+        history.lengths[game] = 0
+        _remember(kernels, history, game, scratch.keys)
+        for move in range(min(moves[index], history.moves.shape[1] - 1)):
+            find_legal(kernels, state, history.seen[game], scratch.legal, scratch.keys)
+            action = draws.choose(scratch.legal[:-1], seeds[index], move)
+            if action < 0:
+                action = len(scratch.legal) - 1
+            copy(state, scratch.state)
+            kernels.play(scratch.state, action)
+            if kernels.outcome(scratch.state) != ONGOING:
+                break
+            _move(kernels, history, game, action, scratch.keys)
+
+
+@core_kernel
+def _observe_all(
+    kernels: Kernels, history: History, legal: Array, inputs: Inputs, keys: Array
+) -> None:
+    for game in range(len(legal)):
+        find_legal(kernels, history.states[game], history.seen[game], legal[game], keys)
+        observe(kernels, history.states[game], legal[game], inputs, game)
+
+
+class Positions:
+    """Games of one kind. All but `restart` and indexing need every one of them to be live."""
+
+    def __init__(self, game: Game, history: History) -> None:
+        self.game = game
+        self.history = history
+        self._scratch = Scratch.of(game)
+
+    @classmethod
+    def start(cls, game: Game, count: int = 1) -> "Positions":
+        slots = 1 << (2 * game.max_moves + 2).bit_length() if game.forbids_repeats else 0
+        history = History(
+            states=np.zeros((count, len(game.initial())), np.int16),
+            seen=np.zeros((count, slots), np.uint64),
+            moves=np.zeros((count, game.max_moves), np.int16),
+            lengths=np.zeros(count, np.int64),
+        )
+        positions = cls(game, history)
+        positions.restart(np.arange(count), game.initial(), [0] * count, [0] * count)
+        return positions
+
+    def __len__(self) -> int:
+        return len(self.history.lengths)
+
+    def __getitem__(self, games: Array) -> "Positions":
+        """A copy of some of the games, by indices or mask."""
+        return Positions(self.game, History(*(array[games] for array in self.history)))
+
+    def __setitem__(self, games: Array, other: "Positions") -> None:
+        for array, values in zip(self.history, other.history, strict=True):
+            array[games] = values
+
+    @property
+    def states(self) -> Array:
+        return self.history.states
+
+    @property
+    def to_play(self) -> Array:
+        return self.states[:, TO_PLAY]
+
+    def moves(self, game: int) -> tuple[int, ...]:
+        return tuple(self.history.moves[game, : self.history.lengths[game]].tolist())
+
+    def restart(
+        self, games: Array, states: Array, random_moves: Sequence[int], seeds: Sequence[int]
+    ) -> None:
+        """Begin these games anew, with random moves that stop short of any that ends a game.
+
+        Those moves pass only when they must.
+        """
+        self.states[games] = states
+        moves, seed_array = np.array(random_moves, np.int64), np.array(seeds, np.uint64)
+        _open(self.game.kernels, self.history, games, moves, seed_array, self._scratch)
+
+    def observe(self) -> tuple[Inputs, Array]:
+        """The network's inputs, and the legal moves as bool [games, actions]."""
+        inputs = Inputs.zeros(self.game, len(self))
+        legal = np.zeros((len(self), self.game.actions), bool)
+        _observe_all(self.game.kernels, self.history, legal, inputs, self._scratch.keys)
+        return inputs, legal
+
+    def legal(self) -> Array:
+        return self.observe()[1]
+
+    def play(self, actions: Array | Sequence[int]) -> Array:
+        """Make a legal move in every game, and return the outcomes."""
+        outcomes = np.zeros(len(self), np.int64)
+        actions = np.ascontiguousarray(actions, np.int64)
+        _play(self.game.kernels, self.history, actions, self._scratch.keys, outcomes)
+        require(
+            (self.history.lengths[outcomes == ONGOING] < self.game.max_moves).all(),
+            f"A game of {self.game} is still going after its max_moves, {self.game.max_moves}.",
+        )
+        return outcomes

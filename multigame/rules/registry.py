@@ -1,0 +1,65 @@
+"""Finding games by name: `games/NAME.py`, built in or in the working folder."""
+
+import importlib
+import importlib.util
+import inspect
+import sys
+from dataclasses import fields
+from pathlib import Path
+from types import ModuleType
+from typing import Any, cast
+
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from multigame.errors import UserError, require, unknown
+from multigame.files import built_in, find_content
+from multigame.rules.game import Game
+
+
+def game_names() -> list[str]:
+    return sorted(find_content("games", ".py"))
+
+
+def game_class(name: str) -> type[Game]:
+    files = find_content("games", ".py")
+    if name not in files:
+        raise unknown("game", name, files)
+    module = _import(files[name])
+    classes = [
+        each
+        for _, each in inspect.getmembers(module, inspect.isclass)
+        if issubclass(each, Game) and each.__module__ == module.__name__
+    ]
+    require(len(classes) == 1, f"{files[name]} must define one Game, not {len(classes)}.")
+    return classes[0]
+
+
+def make_game(name: str, rules: dict[str, Any]) -> Game:
+    """The game under these rules, converted to its fields' types. Others keep their defaults."""
+    cls = game_class(name)
+    known = [field.name for field in fields(cls)]
+    for rule in rules.keys() - known:
+        raise unknown(f"{name} rule", rule, known)
+    try:
+        return cast(Game, OmegaConf.to_object(OmegaConf.merge(cls, rules)))
+    except OmegaConfBaseException as error:
+        raise UserError(f"rule '{error.full_key}': {str(error).splitlines()[0]}") from None
+
+
+def _import(path: Path) -> ModuleType:
+    if path.parent == built_in("games"):
+        return importlib.import_module(f"multigame.games.{path.stem}")
+    # numba's cache finds a function's module by name, so the name must be the same every time.
+    name = f"multigame_user_game_{path.stem}"
+    if name in sys.modules and sys.modules[name].__file__ == str(path):
+        return sys.modules[name]
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec is not None and spec.loader is not None
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except BaseException:
+        del sys.modules[name]
+        raise
+    return module

@@ -1,0 +1,1 @@
+"""Batched tree search, in numba and numpy alone."""

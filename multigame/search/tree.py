@@ -1,0 +1,165 @@
+"""The search tree, as a few preallocated arrays.
+
+Node 0 is the root, and node n is made by simulation n. A node's children form a linked list, and
+its other legal moves are the non-zero entries of `untried`. So choosing a move costs time in
+proportion to the children, not to the board. Values take Black's view.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from multigame.rules.game import Game
+from multigame.rules.jit import core_kernel
+from multigame.rules.state import ONGOING, Array
+
+ROOT, NO_NODE = 0, -1
+UNTRIED, WAIT = -2, -3  # What a selection rule can answer instead of a child.
+SMALLEST_PRIOR = 1e-30  # A legal move's prior is never zero, which would mark it as tried.
+
+Node = Any
+NODE = np.dtype(
+    [
+        ("key", np.uint64),
+        ("value_sum", np.float64),
+        ("weight", np.float64),  # working space for a selection rule
+        ("parent", np.int32),
+        ("first_child", np.int32),
+        ("next_sibling", np.int32),
+        ("action", np.int32),  # the move that leads here
+        ("prior", np.float32),  # of that move
+        ("raw_value", np.float32),
+        ("visits", np.int32),  # finished, counting the node's own evaluation
+        ("pending", np.int32),  # simulations through here that wait for the network
+        ("next_action", np.int32),  # the untried move to try next
+        ("untried_mass", np.float32),  # the priors of all untried moves; 0 if there are none
+        ("legal_count", np.int16),
+        ("to_play", np.int16),
+        ("proven", np.int16),  # the outcome under best play, or ONGOING while that is unknown
+        ("plies", np.int16),  # from a proven node to the end of the game
+    ],
+    align=True,
+)
+
+
+class Tree(NamedTuple):
+    """One tree or, with a leading axis on every array, a batch of them."""
+
+    nodes: Array  # NODE [nodes]
+    states: Array  # int16 [nodes, state]
+    untried: Array  # float32 [nodes, actions]
+    noise: Array  # float32 [actions]: exp of the root's Gumbel noise
+
+    @staticmethod
+    def zeros(game: Game, trees: int, nodes: int) -> "Tree":
+        return Tree(
+            np.zeros((trees, nodes), NODE),
+            np.zeros((trees, nodes, len(game.initial())), np.int16),
+            np.zeros((trees, nodes, game.actions), np.float32),
+            np.zeros((trees, game.actions), np.float32),
+        )
+
+
+@core_kernel
+def tree_at(trees: Tree, index: int) -> Tree:
+    return Tree(trees.nodes[index], trees.states[index], trees.untried[index], trees.noise[index])
+
+
+@core_kernel
+def simulations_started(tree: Tree) -> int:
+    """Not counting the root's own evaluation."""
+    return tree.nodes[ROOT].visits + tree.nodes[ROOT].pending - 1
+
+
+@core_kernel
+def q_value(node: Node, player: int) -> float:
+    """The value of a visited node to the player."""
+    if node.proven != ONGOING:
+        return player * float(node.proven)
+    return player * node.value_sum / node.visits
+
+
+@core_kernel
+def proof_rank(node: Node, player: int) -> int:
+    """Orders what is certain: a quick win, a slow win, all else (0), a slow loss, a quick loss."""
+    if node.proven == ONGOING:
+        return 0
+    return player * node.proven * (2**15 - node.plies)
+
+
+@core_kernel
+def best_proof_rank(tree: Tree, index: int) -> int:
+    """The best rank among a node's moves. No move of a lower rank is searched or played."""
+    node = tree.nodes[index]
+    best = 0 if node.untried_mass > 0 else -(2**15)
+    child = node.first_child
+    while child != NO_NODE:
+        best = max(best, proof_rank(tree.nodes[child], node.to_play))
+        child = tree.nodes[child].next_sibling
+    return best
+
+
+@core_kernel
+def survey_untried(tree: Tree, index: int) -> None:
+    """Update `next_action` and `untried_mass`: the most likely move is next, after any noise."""
+    node, priors = tree.nodes[index], tree.untried[index]
+    best, best_action, mass = np.float32(0), -1, np.float32(0)
+    for action in range(len(priors)):
+        score = priors[action] * tree.noise[action] if index == ROOT else priors[action]
+        mass += priors[action]
+        if score > best:
+            best, best_action = score, action
+    node.next_action = best_action
+    node.untried_mass = mass
+
+
+@core_kernel
+def set_priors(tree: Tree, index: int, logits: Array) -> None:
+    """Replace a new node's legal mask in `untried` with the softmax over its legal moves."""
+    priors = tree.untried[index]
+    largest, total = np.float32(-np.inf), np.float32(0)
+    for action in range(len(priors)):
+        largest = max(largest, logits[action] if priors[action] else largest)
+    for action in range(len(priors)):
+        if priors[action]:
+            priors[action] = max(np.exp(logits[action] - largest), np.float32(SMALLEST_PRIOR))
+            total += priors[action]
+    for action in range(len(priors)):
+        priors[action] /= total
+
+
+@core_kernel
+def add_pending(tree: Tree, leaf: int, change: int) -> None:
+    while leaf != NO_NODE:
+        tree.nodes[leaf].pending += change
+        leaf = tree.nodes[leaf].parent
+
+
+@core_kernel
+def back_up(tree: Tree, leaf: int, value: float) -> None:
+    while leaf != NO_NODE:
+        node = tree.nodes[leaf]
+        node.visits += 1
+        node.value_sum += value
+        leaf = node.parent
+
+
+@core_kernel
+def prove(tree: Tree, index: int) -> bool:
+    """Settle a node if one move is a proven win, or all are proven (Winands et al., 2008)."""
+    node = tree.nodes[index]
+    best, all_proven = NO_NODE, node.untried_mass == 0
+    child = node.first_child
+    while child != NO_NODE:
+        if tree.nodes[child].proven == ONGOING:
+            all_proven = False
+        elif best == NO_NODE or (
+            proof_rank(tree.nodes[child], node.to_play) > proof_rank(tree.nodes[best], node.to_play)
+        ):
+            best = child
+        child = tree.nodes[child].next_sibling
+    if best == NO_NODE or not (all_proven or tree.nodes[best].proven == node.to_play):
+        return False
+    node.proven = tree.nodes[best].proven
+    node.plies = tree.nodes[best].plies + 1
+    return True

@@ -1,0 +1,1 @@
+"""Actors that play games, and the pool that holds the finished ones."""

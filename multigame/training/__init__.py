@@ -1,0 +1,1 @@
+"""Training runs: rounds of self-play and gradient steps, under Lightning."""

@@ -1,0 +1,1 @@
+"""The built-in tasks: games with their parameters fixed."""

@@ -1,0 +1,2 @@
+game: breakthrough
+rules: {rows: 6, columns: 6}

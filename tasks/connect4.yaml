@@ -1,0 +1,2 @@
+game: connect4
+rules: {rows: 6, columns: 7, k: 4}

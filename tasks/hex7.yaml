@@ -1,0 +1,2 @@
+game: hex
+rules: {rows: 7, columns: 7}

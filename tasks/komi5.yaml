@@ -1,0 +1,2 @@
+game: komi
+rules: {rows: 5, columns: 5, k: 3}

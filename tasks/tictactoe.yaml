@@ -1,0 +1,2 @@
+game: mnk
+rules: {rows: 3, columns: 3, k: 3}
