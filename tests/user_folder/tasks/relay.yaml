@@ -1,0 +1,2 @@
+game: relay
+rules: {rows: 4, columns: 4}
