@@ -16,17 +16,17 @@ class TaskConfig:
     weight: float = 1.0
     """Multiplies the task's loss."""
     share: float = 1.0
-    """Multiplies the task's games in flight and its batch, and so its part of the budget."""
+    """Multiplies the task's games in flight, batch and loss, and so its part of the budget."""
 
 
 @dataclass
 class ModelConfig:
-    """Filled in by a size from `conf/model`, or by the source when fine-tuning."""
+    """What is left as None comes from the source, or without one from `conf/model/small.yaml`."""
 
-    channels: int = MISSING
-    blocks: int = MISSING
-    attention: bool = MISSING
-    sharing: str = MISSING
+    channels: int | None = None
+    blocks: int | None = None
+    attention: bool | None = None
+    sharing: str | None = None
 
 
 @dataclass
@@ -63,7 +63,8 @@ class SelfPlayConfig:
     """Games start with up to this many random moves, and no more than half the cells."""
     td_lambda: float = 0.8
     """Value targets mix later search values with this decay; 1 is the game's result alone."""
-    backend: str = "auto"
+    precision: str = "auto"
+    """`auto` is the fastest back end that agrees with float32; `float32` is plain torch."""
 
 
 @dataclass
@@ -79,7 +80,7 @@ class OptimConfig:
     """The learning rate falls linearly over this last part of the budget."""
     max_grad_norm: float = 5.0
     ownership_weight: float = 1.0
-    score_weight: float = 1.0
+    score_weight: float = 0.25
     average_rounds: int = 1
     """With `model.sharing=averaged`, the rounds from one averaging of the trunks to the next."""
 
@@ -102,6 +103,8 @@ class TransferConfig:
     """The tensors to copy from the source."""
     head: str = "keep"
     """`reset` starts the targets' heads afresh even if the source has them."""
+    branch_gain: float = 0.0
+    """The scale of residual branches that are not loaded. At 0 such a block is the identity."""
     freeze: list[str] = field(default_factory=list)
     """Frozen in every stage. A tensor that the source lacks is never frozen."""
     freeze_blocks: int | str = 0
@@ -165,3 +168,5 @@ class Config:
 
 
 DEFAULT_MINUTES = 5.0
+MATCH_GAMES = 100
+MATCH_SIMULATIONS = 64

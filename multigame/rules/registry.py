@@ -4,15 +4,14 @@ import importlib
 import importlib.util
 import inspect
 import sys
+import zlib
 from dataclasses import fields
 from pathlib import Path
 from types import ModuleType
-from typing import Any, cast
+from typing import Any
 
-from omegaconf import OmegaConf
-from omegaconf.errors import OmegaConfBaseException
-
-from multigame.errors import UserError, require, unknown
+from multigame.config.plain import from_plain
+from multigame.errors import require, unknown
 from multigame.files import built_in, find_content
 from multigame.rules.game import Game
 
@@ -41,18 +40,18 @@ def make_game(name: str, rules: dict[str, Any]) -> Game:
     known = [field.name for field in fields(cls)]
     for rule in rules.keys() - known:
         raise unknown(f"{name} rule", rule, known)
-    try:
-        return cast(Game, OmegaConf.to_object(OmegaConf.merge(cls, rules)))
-    except OmegaConfBaseException as error:
-        raise UserError(f"rule '{error.full_key}': {str(error).splitlines()[0]}") from None
+    return from_plain(cls, rules, "rules")
 
 
 def _import(path: Path) -> ModuleType:
     if path.parent == built_in("games"):
         return importlib.import_module(f"multigame.games.{path.stem}")
-    # numba's cache finds a function's module by name, so the name must be the same every time.
-    name = f"multigame_user_game_{path.stem}"
-    if name in sys.modules and sys.modules[name].__file__ == str(path):
+    # The folder becomes a package, so that a game can say `from ._helper import ...`. numba's
+    # cache finds a function's module by name, so the name must be the same every time.
+    package = f"multigame_user_games_{zlib.crc32(bytes(path.parent)):08x}"
+    sys.modules.setdefault(package, ModuleType(package)).__path__ = [str(path.parent)]
+    name = f"{package}.{path.stem}"
+    if name in sys.modules:
         return sys.modules[name]
     spec = importlib.util.spec_from_file_location(name, path)
     assert spec is not None and spec.loader is not None

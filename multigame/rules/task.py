@@ -34,10 +34,19 @@ class Task:
         return self.config.head
 
     @property
+    def description(self) -> str:
+        rules = (f"{key}={value}" for key, value in self.config.rules.items() if value is not None)
+        return f"{self.config.game}: {', '.join(rules)}"
+
+    @property
     def planes(self) -> tuple[str, ...]:
         """The planes that the network reads: the first so many of those in `Inputs`."""
         tactical = self.game.tactical_planes if self.config.tactical_planes else ()
         return ("legal", *self.game.planes, *tactical)
+
+    @property
+    def input_names(self) -> tuple[str, ...]:
+        return (*self.planes, *self.game.scalars)
 
     def network_inputs(self, inputs: Inputs, count: int | None = None) -> tuple[Array, Array]:
         """Views of the first `count` rows: planes [rows, planes, height, width] and scalars."""

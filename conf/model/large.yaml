@@ -1,0 +1,3 @@
+# For a GPU.
+channels: 128
+blocks: 10

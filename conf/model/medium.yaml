@@ -1,0 +1,3 @@
+# Hours on a CPU, or minutes on a GPU.
+channels: 64
+blocks: 6

@@ -1,0 +1,3 @@
+# The default: minutes on a CPU.
+channels: 32
+blocks: 4

@@ -1,0 +1,3 @@
+# For tests and toy games.
+channels: 16
+blocks: 2

@@ -1,0 +1,2 @@
+# Load everything and train everything. The default.
+name: full

@@ -1,0 +1,3 @@
+# The source's architecture, and none of its weights.
+name: scratch
+load: []

@@ -1,0 +1,43 @@
+"""Task, experiment and preset files, ours and the user's."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from multigame.config.plain import from_plain
+from multigame.config.schema import TaskConfig
+from multigame.errors import UserError, require
+from multigame.files import built_in, find_content
+
+
+def task_files() -> dict[str, Path]:
+    return find_content("tasks", ".yaml", ".yml")
+
+
+def experiment_files() -> dict[str, Path]:
+    return find_content("experiments", ".yaml", ".yml")
+
+
+def group_files(group: str) -> dict[str, Path]:
+    """The options of `model` or `transfer`."""
+    return {path.stem: path for path in sorted((built_in("conf") / group).glob("*.yaml"))}
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        data = yaml.safe_load(path.read_bytes())
+    except (yaml.YAMLError, OSError) as error:
+        raise UserError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+    require(isinstance(data, dict), f"{path} must hold 'name: value' settings.")
+    return data
+
+
+def read_task(path: Path) -> TaskConfig:
+    return from_plain(TaskConfig, read_yaml(path), path)
+
+
+def summary(path: Path) -> str:
+    """The comment on a file's first line."""
+    line = next(iter(path.read_text("utf-8-sig", "replace").splitlines()), "")
+    return line.removeprefix("#").strip() if line.startswith("#") and "@package" not in line else ""

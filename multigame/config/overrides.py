@@ -1,0 +1,59 @@
+"""Writing overrides in Hydra's grammar."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any
+
+from hydra.core.override_parser.types import Quote, QuotedString
+
+Overrides = str | Sequence[str]
+PATH_KEYS = ("source", "hydra.run.dir", "hydra.sweep.dir")
+
+
+def _quoted(text: str) -> str:
+    return QuotedString(text, Quote.single).with_quotes()
+
+
+def for_hydra(override: str) -> str:
+    """An override as people type it, in Hydra's stricter grammar.
+
+    It may set a rule that the task's file leaves out, and give a path with any characters.
+    """
+    key, _, value = override.partition("=")
+    if re.match(r"tasks\.[^.]+\.rules\.", key):
+        return f"++{override}"
+    if key in PATH_KEYS and value and not re.search(r"^['\"]|\$\{|^null$", value):
+        several = key == "source" and not Path(value).exists()
+        paths = (
+            str(Path(each).expanduser()) for each in (value.split(",") if several else [value])
+        )
+        return f"{key}={','.join(map(_quoted, paths))}"
+    return override
+
+
+def as_overrides(overrides: Sequence[Overrides], settings: Mapping[str, Any]) -> list[str]:
+    """The arguments of a Python call: strings, lists of them, and keywords."""
+    listed = [[each] if isinstance(each, str) else each for each in overrides]
+    return [*(each for some in listed for each in some), *_assignments(settings)]
+
+
+def _assignments(settings: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+    for key, value in settings.items():
+        if not isinstance(value, Mapping):
+            yield f"{prefix}{key}={_literal(value)}"
+        elif prefix == "tasks." and "game" in value:
+            yield f"++tasks.{key}={_literal(value)}"
+        else:
+            yield from _assignments(value, f"{prefix}{key}.")
+
+
+def _literal(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return "{" + ",".join(f"{key}:{_literal(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ",".join(map(_literal, value)) + "]"
+    if isinstance(value, str | PathLike):
+        return _quoted(fspath(value))
+    return "null" if value is None else str(value)

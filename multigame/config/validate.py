@@ -1,0 +1,63 @@
+"""The values that each setting may take."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from multigame.config.schema import Config
+from multigame.errors import require, unknown
+
+MAX_SIMULATIONS = 100_000
+ABOVE_ZERO = math.ulp(0)
+NAME = re.compile(r"\w[\w-]*")
+
+CHOICES = {
+    "model.sharing": ("shared", "averaged", "split"),
+    "search.algorithm": ("gumbel", "puct"),
+    "selfplay.precision": ("auto", "float32"),
+    "trainer.accelerator": ("auto", "cpu", "cuda", "gpu", "mps"),
+    "transfer.head": ("keep", "reset"),
+}
+
+# Any number that is not matched here must be above zero.
+RANGES = {
+    r"seed": (0, 2**63 - 1),
+    r"search\.simulations|eval\.simulations": (0, MAX_SIMULATIONS),
+    r"search\.dirichlet_share|selfplay\.(td_lambda|window_growth)|optim\.decay_share": (0, 1),
+    r"search\.(c_\w+|temperature_moves)|selfplay\.opening_moves": (0, math.inf),
+    r"optim\.(lr|weight_decay|warmup_steps|\w+_weight)|eval\.(games|snapshots)": (0, math.inf),
+    r"transfer\.(branch_gain|freeze_blocks|rehearse_share|.*lr_scales\..*)": (0, math.inf),
+    r"tasks\.[^.]+\.weight|trainer\.checkpoint_minutes": (0, math.inf),
+    r"tasks\.[^.]+\.rules\..*|eval\.tasks.*": (-math.inf, math.inf),
+}
+
+
+def flatten(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
+    if isinstance(value, dict | list):
+        for name, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from flatten(item, f"{key}.{name}" if key else str(name))
+    else:
+        yield key, value
+
+
+def validate(config: Config) -> None:
+    for key, value in flatten(asdict(config)):
+        if key in CHOICES and value is not None and value not in CHOICES[key]:
+            raise unknown(key, value, CHOICES[key])
+        if isinstance(value, int | float) and not isinstance(value, bool):
+            _check_range(key, value)
+    for name, task in config.tasks.items():
+        for text in (name, task.head or name):
+            require(NAME.fullmatch(text), f"'{text}' may hold only letters, digits, _ and -.")
+    require(config.transfer.stages, "transfer.stages needs at least one stage.")
+
+
+def _check_range(key: str, value: float) -> None:
+    matches = (limits for pattern, limits in RANGES.items() if re.fullmatch(pattern, key))
+    low, high = next(matches, (ABOVE_ZERO, math.inf))
+    wanted = "above 0" if low == ABOVE_ZERO else f"at least {low}"
+    wanted = wanted if high == math.inf else f"from {low} to {high}"
+    require(math.isfinite(value), f"{key} must be a finite number, not {value}.")
+    require(low <= value <= high, f"{key} must be {wanted}, not {value}.")

@@ -1,0 +1,67 @@
+"""A trained model, ready to play and to be looked into."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from multigame.errors import require, unknown
+from multigame.evaluation.players import NetworkPlayer
+from multigame.evaluation.tasks import find_task
+from multigame.model import hardware
+from multigame.model.card import Card
+from multigame.model.inference import Inference, Sample
+from multigame.model.weights import load_weights
+from multigame.rules.positions import Positions
+from multigame.rules.state import ONGOING
+from multigame.rules.task import Task
+
+
+@dataclass(frozen=True)
+class Analysis:
+    board: str
+    value: float
+    """From -1 to 1, to the player who is to move."""
+    policy: dict[str, float]
+    """The legal moves by name, the most likely first."""
+
+
+class Model:
+    def __init__(self, weights: Path) -> None:
+        self.network = load_weights(weights).to(hardware.default_accelerator())
+
+    @property
+    def card(self) -> Card:
+        return self.network.card
+
+    def __repr__(self) -> str:
+        return f"Model({self.card.architecture}, tasks={list(self.card.tasks)})"
+
+    def player(
+        self, task: Task, simulations: int, threads: int = 1, precision: str = "auto"
+    ) -> NetworkPlayer:
+        task = self.card.adapt(task)
+        inference = Inference(self.network, task, threads, precision)
+        return NetworkPlayer(task, inference.refresh(Sample.from_random_games(task)), simulations)
+
+    def analyse(self, task: str, moves: str | Sequence[str] = (), simulations: int = 0) -> Analysis:
+        """The position after moves such as "d4 c3". With no simulations, the bare network."""
+        require(simulations >= 0, f"simulations must be at least 0, not {simulations}.")
+        player = self.player(find_task(task, [self.card]), simulations, precision="float32")
+        game = player.task.game
+        positions = Positions.start(game)
+        for move in moves.split() if isinstance(moves, str) else moves:
+            legal, name = _legal_moves(positions), str(move).strip().lower()
+            if name not in legal:
+                raise unknown("or illegal move", move, legal)
+            require(positions.play([legal[name]])[0] == ONGOING, f"The game ends with '{move}'.")
+        found = player.search(1)(positions, np.zeros(1, np.uint64))
+        policy = {name: float(found.policies[0, a]) for name, a in _legal_moves(positions).items()}
+        ranked = dict(sorted(policy.items(), key=lambda item: -item[1]))
+        return Analysis(game.display(positions.states[0]), float(found.values[0]), ranked)
+
+
+def _legal_moves(positions: Positions) -> dict[str, int]:
+    actions = np.flatnonzero(positions.legal()[0]).tolist()
+    return {positions.game.action_name(positions.states[0], a).lower(): a for a in actions}

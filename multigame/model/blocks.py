@@ -1,0 +1,81 @@
+"""The trunk's layers. Each starts as the identity, which is what lets it do without BatchNorm.
+
+Running statistics would let a frozen trunk drift, and would differ from game to game.
+"""
+
+import math
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from multigame.model.card import ATTENTION_HEAD_SIZE
+
+MAX_OFFSET = 8  # Cells further apart than this, along an axis, share a bias.
+
+
+def _initialise(layer: nn.Conv2d | nn.Linear, gain: float) -> None:
+    nn.init.normal_(layer.weight, std=gain / math.sqrt(layer.weight[0].numel()))
+    assert layer.bias is not None
+    nn.init.zeros_(layer.bias)
+
+
+class Residual(nn.Module):
+    def __init__(self, channels: int, branch_gain: float) -> None:
+        super().__init__()
+        self.first = nn.Conv2d(channels, channels, 3, padding=1)
+        self.second = nn.Conv2d(channels, channels, 3, padding=1)
+        _initialise(self.first, math.sqrt(2))
+        _initialise(self.second, branch_gain)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return torch.relu(features + self.second(torch.relu(self.first(features))))
+
+
+class Attention(nn.Module):
+    """Self-attention over cells. Position enters only as a bias by offset, so any board fits."""
+
+    def __init__(self, channels: int, branch_gain: float) -> None:
+        super().__init__()
+        self.head_count = channels // ATTENTION_HEAD_SIZE
+        self.norm = nn.LayerNorm(channels)
+        self.query, self.key, self.value, self.out = (
+            nn.Linear(channels, channels) for _ in range(4)
+        )
+        offsets = 2 * MAX_OFFSET + 1
+        self.offset_bias = nn.Parameter(torch.zeros(self.head_count, offsets, offsets))
+        _initialise(self.out, branch_gain)
+
+    def forward(self, features: Tensor) -> Tensor:
+        _, channels, rows, columns = features.shape
+        cells = self.norm(features.permute(0, 2, 3, 1))
+        shape = (-1, rows * columns, self.head_count, ATTENTION_HEAD_SIZE)
+        query, key, value = (
+            layer(cells).reshape(shape).permute(0, 2, 1, 3)
+            for layer in (self.query, self.key, self.value)
+        )
+        bias = self._bias(rows, columns).to(query.dtype)
+        mixed = functional.scaled_dot_product_attention(query, key, value, bias)
+        mixed = mixed.permute(0, 2, 1, 3).reshape(-1, rows, columns, channels)
+        return features + self.out(mixed).permute(0, 3, 1, 2)
+
+    def _bias(self, rows: int, columns: int) -> Tensor:
+        """[1, heads, cells, cells]"""
+        cell = torch.arange(rows * columns, device=self.offset_bias.device)
+        down, right = (
+            (place[:, None] - place).clamp(-MAX_OFFSET, MAX_OFFSET) + MAX_OFFSET
+            for place in (cell // columns, cell % columns)
+        )
+        return self.offset_bias[None, :, down, right]
+
+
+class Block(nn.Module):
+    """The unit that `model.blocks` and `transfer.freeze_blocks` count."""
+
+    def __init__(self, channels: int, attention: bool, branch_gain: float) -> None:
+        super().__init__()
+        self.attention = Attention(channels, branch_gain) if attention else nn.Identity()
+        self.residual = Residual(channels, branch_gain)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return self.residual(self.attention(features))

@@ -1,0 +1,25 @@
+"""Threads that search. Kernels and back ends release the GIL, so they run side by side."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import torch
+
+MAX_GPU_THREADS = 4
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def default_threads(accelerator: str, ranks: int = 1) -> int:
+    cores = max(1, usable_cores() // ranks)
+    return cores if accelerator == "cpu" else min(cores, MAX_GPU_THREADS)
+
+
+def search_threads(count: int) -> ThreadPoolExecutor:
+    """Each thread keeps torch to itself, instead of starting a team on every core."""
+    torch.get_num_threads()  # Fixes this thread's own count before the workers set theirs.
+    return ThreadPoolExecutor(count, "search", initializer=torch.set_num_threads, initargs=(1,))

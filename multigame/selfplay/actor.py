@@ -1,0 +1,143 @@
+"""An actor: some of one task's games in flight, played in step on one thread."""
+
+import zlib
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from multigame.config.schema import Config
+from multigame.rules.positions import History, Positions
+from multigame.rules.state import ONGOING, Array
+from multigame.rules.task import Task
+from multigame.search.search import Evaluator, Search
+from multigame.selfplay.records import ending_dtype, label, step_dtype
+
+
+def name_key(name: str) -> int:
+    """Keys random numbers by a name, the same in every process."""
+    return zlib.crc32(name.encode())
+
+
+class Played(NamedTuple):
+    """The yield of some self-play."""
+
+    records: Array  # of the games that finished
+    endings: Array
+    positions: int  # searched, whether or not their games finished
+    simulations: int
+    evaluations: int
+    entropy_sum: float  # of the policy targets
+
+    @staticmethod
+    def merge(parts: list["Played"]) -> "Played":
+        records, endings, *counts = zip(*parts, strict=True)
+        return Played(np.concatenate(records), np.concatenate(endings), *map(sum, counts))
+
+
+class Unfinished(NamedTuple):
+    """Games in flight, as a checkpoint holds them."""
+
+    games: Array  # `game_dtype`
+    steps: Array  # `step_dtype`
+
+
+def game_dtype(task: Task) -> np.dtype:
+    history = Positions.start(task.game).history._asdict()
+    fields = [(name, array.dtype, array.shape[1:]) for name, array in history.items()]
+    return np.dtype([("number", np.int64), ("seed", np.uint64), *fields])
+
+
+class Actor:
+    """Of a task's `all_slots` games in flight, it plays those in `slots`.
+
+    Slot s plays the games numbered s, s + all_slots, and so on. A game's randomness depends only
+    on the run's seed, the task and its number, so no two actors or ranks play the same one.
+    """
+
+    def __init__(self, task: Task, config: Config, slots: Array, all_slots: int) -> None:
+        self.task, self.config, self.slots, self.all_slots = task, config, slots, all_slots
+        self.search = Search(task, config.search, len(slots), explore=True)
+        self.positions = Positions.start(task.game, len(slots))
+        self.numbers = slots.astype(np.int64)
+        self.seeds = np.zeros(len(slots), np.uint64)
+        self.steps = np.zeros(0, step_dtype(task))
+        self._ending_dtype = ending_dtype(task)
+        self._begin(np.arange(len(slots)))
+
+    def play(self, evaluator: Evaluator, moves: int, stop: Callable[[], bool]) -> Played:
+        """Make this many moves in every slot, or fewer once `stop` says so."""
+        search = self.search.use(evaluator)
+        search.simulations = search.evaluations = 0
+        new_steps: Array = np.zeros((moves, len(self.slots)), self.steps.dtype)
+        ended, made = [], 0
+        while made < moves and not (made and stop()):
+            ended += self._move(new_steps[made])
+            made += 1
+
+        policies = new_steps[:made]["record"]["policy"].astype(np.float32)
+        entropy = -float((policies * np.log(policies.clip(min=1e-12))).sum())
+        endings = np.array(ended, self._ending_dtype)
+        steps = np.concatenate([self.steps, new_steps[:made].ravel()])
+        finished = np.isin(steps["game"], endings["game"])
+        self.steps = steps[~finished]
+        records = label(steps[finished], endings, self.config.selfplay.td_lambda)
+        positions = made * len(self.slots)
+        return Played(records, endings, positions, search.simulations, search.evaluations, entropy)
+
+    def _move(self, steps: Array) -> list[tuple]:
+        """Search and play one move in every slot. Returns the endings of games that finish."""
+        inputs, legal = self.positions.observe()
+        planes, scalars = self.task.network_inputs(inputs)
+        decisions = self.search(self.positions, self.seeds)
+        records = steps["record"]
+        records["planes"] = np.packbits(planes.reshape(len(planes), -1), axis=1)
+        records["scalars"] = scalars
+        records["legal"] = np.packbits(legal, axis=1)
+        records["policy"] = decisions.policies
+        steps["game"], steps["to_play"] = self.numbers, self.positions.to_play
+        steps["value"] = decisions.values
+
+        outcomes = self.positions.play(decisions.actions)
+        over = np.flatnonzero(outcomes != ONGOING)
+        endings = [self._ending(index, outcomes[index]) for index in over.tolist()]
+        if endings:
+            self.numbers[over] += self.all_slots
+            self._begin(over)
+        return endings
+
+    def _ending(self, index: int, outcome: int) -> tuple:
+        game, state = self.task.game, self.positions.states[index]
+        return (
+            self.numbers[index],
+            outcome,
+            self.positions.history.lengths[index],
+            game.cut_short(state),
+            game.ownership(state) if game.has_ownership else 0,
+            game.score(state) if game.has_score else 0,
+        )
+
+    def _begin(self, indices: Array) -> None:
+        game, states, moves = self.task.game, [], []
+        most = min(self.config.selfplay.opening_moves, game.cells // 2)
+        for index in indices:
+            key = [self.config.seed, name_key(self.task.name), self.numbers[index]]
+            rng = np.random.default_rng(key)
+            self.seeds[index] = rng.integers(2**64, dtype=np.uint64)
+            moves.append(int(rng.integers(most, endpoint=True)))
+            states.append(game.initial(rng))
+        self.positions.restart(indices, np.stack(states), moves, self.seeds[indices].tolist())
+
+    def unfinished(self) -> Unfinished:
+        games = np.zeros(len(self.slots), game_dtype(self.task))
+        games["number"], games["seed"] = self.numbers, self.seeds
+        for name, array in self.positions.history._asdict().items():
+            games[name] = array
+        return Unfinished(games, self.steps)
+
+    def restore(self, saved: Unfinished) -> None:
+        """Take up this actor's slots from the whole task's, however those were divided before."""
+        games = saved.games[np.argsort(saved.games["number"] % self.all_slots)][self.slots]
+        self.numbers, self.seeds = games["number"].copy(), games["seed"].copy()
+        self.positions.history = History(*(games[name].copy() for name in History._fields))
+        self.steps = saved.steps[np.isin(saved.steps["game"], self.numbers)]

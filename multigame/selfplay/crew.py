@@ -1,0 +1,55 @@
+"""All the actors of one rank: one for each task on each thread."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from multigame.config.schema import Config
+from multigame.model.inference import Inference, Sample
+from multigame.model.network import Network
+from multigame.model.threads import search_threads
+from multigame.rules.task import Task
+from multigame.selfplay.actor import Actor, Played, Unfinished
+
+
+class Crew:
+    """`slots` holds each task's games in flight over all ranks; they are dealt out evenly."""
+
+    def __init__(
+        self,
+        network: Network,
+        tasks: list[Task],
+        config: Config,
+        slots: dict[str, int],
+        threads: int,
+        rank: int = 0,
+        ranks: int = 1,
+    ) -> None:
+        self.threads = search_threads(threads)
+        self.inference = {
+            task.name: Inference(network, task, threads, config.selfplay.precision)
+            for task in tasks
+        }
+        self.actors = []
+        for task in tasks:
+            own = np.arange(rank, slots[task.name], ranks)
+            for thread in range(min(threads, len(own))):
+                self.actors.append(Actor(task, config, own[thread::threads], slots[task.name]))
+
+    def play(
+        self, samples: dict[str, Sample], moves: int, stop: Callable[[], bool]
+    ) -> list[tuple[str, Played]]:
+        """Refresh the evaluators from the network, then make `moves` moves in every game."""
+        evaluators = {name: each.refresh(samples[name]) for name, each in self.inference.items()}
+
+        def act(actor: Actor) -> tuple[str, Played]:
+            return actor.task.name, actor.play(evaluators[actor.task.name], moves, stop)
+
+        return list(self.threads.map(act, self.actors))
+
+    def unfinished(self) -> list[tuple[str, Unfinished]]:
+        return [(actor.task.name, actor.unfinished()) for actor in self.actors]
+
+    def restore(self, saved: dict[str, Unfinished]) -> None:
+        for actor in self.actors:
+            actor.restore(saved[actor.task.name])

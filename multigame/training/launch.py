@@ -1,0 +1,86 @@
+"""Running `fit` on every rank: in this process, or in one new process per device."""
+
+import logging
+import os
+import socket
+import uuid
+
+from hydra.core.utils import env_override
+from torch import distributed
+from torch.distributed.elastic.multiprocessing import SignalException
+from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
+from torch.distributed.launcher.api import LaunchConfig, elastic_launch
+
+from multigame.config.schema import Config
+from multigame.errors import UserError
+from multigame.training.cluster import launched_ranks
+from multigame.training.folder import RunFolder
+from multigame.training.signals import StopFlag, handlers_restored
+
+LOOPBACK = "127.0.0.1"
+
+
+def launch(config: Config, folder: RunFolder) -> int:
+    """Returns the signal that stopped the run, or 0 if it finished."""
+    with handlers_restored():
+        if config.trainer.devices == 1 or launched_ranks():
+            return _fit_here(config, folder)
+        return _spawn(config, folder)
+
+
+def _fit_here(config: Config, folder: RunFolder) -> int:
+    stop = StopFlag()
+    stop.listen()
+    from multigame.training.fit import fit  # Lightning takes seconds to import.
+
+    return fit(config, folder, stop)
+
+
+def _spawn(config: Config, folder: RunFolder) -> int:
+    """Lightning's own launcher reruns the command in each rank, and with it a whole sweep."""
+    settings = LaunchConfig(
+        min_nodes=1,
+        max_nodes=1,
+        nproc_per_node=config.trainer.devices,
+        run_id=uuid.uuid4().hex,
+        rdzv_backend="c10d",
+        rdzv_endpoint=f"{LOOPBACK}:0",
+        local_addr=LOOPBACK,
+        max_restarts=0,
+        start_method="spawn",
+    )
+    logging.getLogger("torch.distributed.elastic").setLevel(logging.CRITICAL)
+    try:
+        with env_override(_rank_environment()):
+            results = elastic_launch(settings, _rank_main)(config, folder)
+    except SignalException as error:
+        return int(error.sigval)
+    except ChildFailedError as error:
+        raise _plain_failure(error) from None
+    return results[0]
+
+
+def _rank_environment() -> dict[str, str]:
+    defaults = {
+        # The ranks share a machine, so nothing should listen on its outside address.
+        "GLOO_SOCKET_IFNAME": next(name for _, name in socket.if_nameindex() if name[:2] == "lo"),
+        # DDP warns whenever a step happens to use every tensor.
+        "TORCH_CPP_LOG_LEVEL": "ERROR",
+    }
+    return {name: value for name, value in defaults.items() if name not in os.environ}
+
+
+def _plain_failure(error: ChildFailedError) -> Exception:
+    """The first rank's error, in a form that can be pickled. A user's mistake stays one."""
+    rank, failure = error.get_first_failure()
+    cause = failure.message["message"] if isinstance(failure.message, dict) else failure.message
+    kind, _, message = str(cause).partition(": ")
+    if kind == UserError.__name__:
+        return UserError(message)
+    return RuntimeError(f"Rank {rank} failed: {error}")
+
+
+def _rank_main(config: Config, folder: RunFolder) -> int:
+    stopped_by = _fit_here(config, folder)
+    distributed.destroy_process_group()
+    return stopped_by

@@ -1,0 +1,101 @@
+"""Everything about a run that can be worked out, and found wrong, before any work starts."""
+
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from multigame.config.files import group_files, read_yaml, task_files
+from multigame.config.schema import DEFAULT_MINUTES, Config, ModelConfig, TransferConfig
+from multigame.config.validate import validate
+from multigame.errors import require
+from multigame.evaluation.tasks import find_task
+from multigame.model.card import ATTENTION_HEAD_SIZE, Architecture, Card, read_card
+from multigame.model.locate import locate
+from multigame.rules.task import Task
+
+
+@dataclass(frozen=True)
+class Plan:
+    config: Config
+    """With the architecture, the budget and the tasks' rules spelt out."""
+    targets: list[Task]
+    """The tasks that the budget is for."""
+    rehearsed: list[Task]
+    rated: list[Task]
+    """Rated but not trained."""
+    source: Path | None
+    source_card: Card | None
+    card: Card
+
+    @property
+    def trained(self) -> list[Task]:
+        return self.targets + self.rehearsed
+
+
+def make_plan(config: Config, source: Path | None = None) -> Plan:
+    """`source` stands in for `config.source`: a run keeps its own copy of those weights."""
+    validate(config)
+    require(
+        config.tasks,
+        "Name the tasks, such as tasks=go7 or 'tasks=[connect4,go7]'. "
+        f"Choose from: {', '.join(sorted(task_files()))}.",
+    )
+    targets = [Task.build(name, each) for name, each in config.tasks.items()]
+    require(any(task.config.weight for task in targets), "Every task has a weight of 0.")
+    if config.source is None:
+        require(
+            replace(config.transfer, name="full") == TransferConfig(),
+            "The transfer settings need a source: add source=MODEL.",
+        )
+    elif source is None:
+        source = locate(config.source)
+    source_card = read_card(source) if source else None
+
+    architecture = _architecture(config.model, source_card)
+    card = source_card if source_card and config.transfer.load else Card(architecture)
+    rehearsed = _rehearsed(config, source_card)
+    card = card.including(rehearsed + targets)
+    unlimited = config.budget.positions is None and config.budget.minutes is None
+    rated_names = _names(config.eval.tasks)
+    config = replace(
+        config,
+        tasks={task.name: task.config for task in targets},
+        model=ModelConfig(**asdict(architecture)),
+        budget=replace(config.budget, minutes=DEFAULT_MINUTES) if unlimited else config.budget,
+        eval=replace(config.eval, tasks=rated_names),
+    )
+    trained = {task.name for task in targets + rehearsed}
+    rated = [card.adapt(find_task(name, [card])) for name in rated_names if name not in trained]
+    return Plan(config, targets, rehearsed, rated, source, source_card, card)
+
+
+def _names(value: object) -> list[str]:
+    return list(dict.fromkeys(map(str, value if isinstance(value, list) else [value])))
+
+
+def _architecture(model: ModelConfig, source: Card | None) -> Architecture:
+    asked = {key: value for key, value in asdict(model).items() if value is not None}
+    if source is not None:
+        for key, value in asked.items():
+            theirs = getattr(source.architecture, key)
+            require(
+                value == theirs,
+                f"The source does not fit model.{key}={value}: it has {theirs}. Leave the model "
+                "settings out, and they are taken from the source.",
+            )
+        return source.architecture
+    size = Architecture(**read_yaml(group_files("model")["small"]) | asked)
+    require(
+        not size.attention or (size.channels % ATTENTION_HEAD_SIZE == 0 and size.blocks >= 2),
+        f"Attention needs 2 or more blocks and channels in multiples of {ATTENTION_HEAD_SIZE}, not "
+        f"model.blocks={size.blocks} and model.channels={size.channels}.",
+    )
+    return size
+
+
+def _rehearsed(config: Config, source: Card | None) -> list[Task]:
+    share = config.transfer.rehearse_share
+    return [
+        Task.build(name, replace(each, share=share, weight=1.0))
+        for name, each in (source.tasks if source and share else {}).items()
+        if name not in config.tasks
+    ]

@@ -1,0 +1,25 @@
+"""How far a run has come. Every rank holds the same copy, and every schedule derives from it."""
+
+from dataclasses import dataclass, field
+
+Metrics = dict[str, float | int | str]
+
+
+@dataclass
+class Progress:
+    rounds: int = 0
+    """Finished: played, trained on and logged."""
+    positions: int = 0
+    """Searched in the tasks that the budget is for."""
+    task_positions: dict[str, int] = field(default_factory=dict)
+    seconds: float = 0.0
+    train_steps: int = 0
+    train_steps_due: int = 0
+    round_fraction: float = 0.0
+    """Of the budget, spent when this round began. It sets the round's stage and learning rate."""
+    stage: int = 0
+    round_metrics: Metrics = field(default_factory=dict)
+    """What has been measured since the last logged row."""
+    snapshots: int = 0
+    rating_seconds: list[float] = field(default_factory=list)
+    backend: str = "none"

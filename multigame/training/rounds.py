@@ -1,0 +1,164 @@
+"""The data side of a run: play a round, pool it on every rank, and draw batches from the pool."""
+
+import math
+import time
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import TypeVar
+
+import numpy as np
+
+from multigame.model.inference import SAMPLE_SIZE, Sample
+from multigame.model.network import Network
+from multigame.rules.task import Task
+from multigame.selfplay.actor import Played, Unfinished, name_key
+from multigame.selfplay.crew import Crew
+from multigame.selfplay.pool import Examples, Pool
+from multigame.training.metrics import selfplay_metrics
+from multigame.training.plan import Plan
+from multigame.training.progress import Progress
+from multigame.training.ranks import Ranks
+from multigame.training.scale import Machine, Scale, shared_out
+from multigame.training.signals import StopFlag
+
+MAX_REUSE_FACTOR = 2  # While few games have finished, their reuse is capped at this × the setting.
+BATCH_STREAM, SAMPLE_STREAM = 1, 2
+
+T = TypeVar("T")
+
+
+def _by_task(from_ranks: Iterable[list[tuple[str, T]]]) -> dict[str, list[T]]:
+    grouped = defaultdict(list)
+    for pairs in from_ranks:
+        for name, value in pairs:
+            grouped[name].append(value)
+    return grouped
+
+
+class Rounds:
+    def __init__(
+        self, plan: Plan, network: Network, machine: Machine, ranks: Ranks, stop: StopFlag
+    ) -> None:
+        self.plan, self.config, self.ranks, self.stop = plan, plan.config, ranks, stop
+        self.progress = Progress()
+        self.stopped_by = 0
+        """The signal that all ranks have agreed to stop for."""
+        scale = self.scale = Scale.of(plan, machine.accelerator)
+        self.slots = {task.name: shared_out(scale.games, task) for task in plan.trained}
+        self.crew = Crew(
+            network,
+            plan.trained,
+            self.config,
+            self.slots,
+            machine.threads,
+            ranks.index,
+            ranks.count,
+        )
+        self.pools = {
+            task.name: Pool(
+                task,
+                shared_out(scale.min_window, task),
+                shared_out(scale.max_window, task),
+                self.config.selfplay.window_growth,
+            )
+            for task in plan.trained
+        }
+        self._at_round_start: list[tuple[str, Unfinished]] | None = None
+        self._clock = time.monotonic()
+
+    @property
+    def fraction(self) -> float:
+        """Of the budget that is spent."""
+        budget, progress = self.config.budget, self.progress
+        by_positions = progress.positions / (budget.positions or math.inf)
+        return min(1.0, max(by_positions, progress.seconds / 60 / (budget.minutes or math.inf)))
+
+    def start_clock(self) -> None:
+        self._clock = time.monotonic()
+
+    def tick(self) -> float:
+        """Add the time since the last tick to the run's, by rank 0's clock, and return it."""
+        before, self._clock = self._clock, time.monotonic()
+        seconds = self.ranks.first(self._clock - before)
+        self.progress.seconds += seconds
+        return seconds
+
+    def must_stop(self) -> bool:
+        self.stopped_by = self.ranks.largest(self.stop.signal)
+        return self.stopped_by != 0
+
+    def next_steps(self) -> range:
+        """Play until training steps are due. There are none once the run is over or stopped."""
+        progress = self.progress
+        while progress.train_steps == progress.train_steps_due and not self.must_stop():
+            if self.fraction == 1:
+                break
+            self._play()
+        return (
+            range(0) if self.stopped_by else range(progress.train_steps, progress.train_steps_due)
+        )
+
+    def _play(self) -> None:
+        progress, budget, fraction = self.progress, self.config.budget, self.fraction
+        moves = math.ceil(self.scale.positions_per_round / self.scale.games)
+        if budget.positions is not None:
+            per_move = sum(self.slots[task.name] for task in self.plan.targets)
+            moves = min(moves, math.ceil((budget.positions - progress.positions) / per_move))
+        deadline = self._clock + 60 * (budget.minutes or math.inf) - progress.seconds
+
+        self._at_round_start = self.crew.unfinished()
+        samples = {task.name: self.sample(task) for task in self.plan.trained}
+        own = self.crew.play(
+            samples, moves, lambda: self.stop.signal != 0 or time.monotonic() > deadline
+        )
+        if self.must_stop():
+            return  # The partial round is dropped, so that a resumed run equals an unbroken one.
+        self._at_round_start = None
+
+        played = {name: Played.merge(p) for name, p in _by_task(self.ranks.gather(own)).items()}
+        seconds = self.tick()
+        progress.round_fraction = fraction
+        progress.round_metrics = {"selfplay_seconds": seconds}
+        progress.backend = "+".join(sorted({each.name for each in self.crew.inference.values()}))
+        for name, each in played.items():
+            self.pools[name].add(each.records)
+            progress.task_positions[name] = progress.task_positions.get(name, 0) + each.positions
+            progress.round_metrics |= selfplay_metrics(name, each, seconds)
+        progress.positions = sum(progress.task_positions[task.name] for task in self.plan.targets)
+        if any(pool.total for pool in self.pools.values()):
+            progress.train_steps_due = max(progress.train_steps + 1, self._steps_earned())
+
+    def _steps_earned(self) -> int:
+        """By positions searched, so that runs with equal budgets take equal numbers of steps."""
+        pooled = sum(self.pools[task.name].total for task in self.plan.targets)
+        samples = self.config.optim.reuse * min(self.progress.positions, MAX_REUSE_FACTOR * pooled)
+        return int(samples / sum(shared_out(self.scale.batch_size, t) for t in self.plan.targets))
+
+    def _rng(self, task: Task, *key: int) -> np.random.Generator:
+        return np.random.default_rng([self.config.seed, name_key(task.name), *key])
+
+    def sample(self, task: Task) -> Sample:
+        """Recent positions of a task, or random ones while it has too few."""
+        pool = self.pools.get(task.name)
+        if pool is None or pool.total < SAMPLE_SIZE:
+            return Sample.from_random_games(task)
+        examples = pool.draw(SAMPLE_SIZE, self._rng(task, self.progress.rounds, SAMPLE_STREAM))
+        return Sample(examples.planes, examples.scalars, examples.legal)
+
+    def batches(self, step: int) -> list[tuple[Task, Examples]]:
+        """This rank's part of a step: a batch from every task that has data."""
+        batches = []
+        for task in self.plan.trained:
+            if self.pools[task.name].total:
+                size = math.ceil(shared_out(self.scale.batch_size, task) / self.ranks.count)
+                rng = self._rng(task, step, BATCH_STREAM, self.ranks.index)
+                batches.append((task, self.pools[task.name].draw(size, rng)))
+        return batches
+
+    def unfinished(self) -> dict[str, Unfinished]:
+        """The games in flight on all ranks, as of the last whole round."""
+        own = self.crew.unfinished() if self._at_round_start is None else self._at_round_start
+        return {
+            name: Unfinished(*map(np.concatenate, zip(*parts, strict=True)))
+            for name, parts in _by_task(self.ranks.gather(own)).items()
+        }
