@@ -66,3 +66,20 @@ def random_game(game, seed):
         child, outcome = after(position, action)
         yield Turn(position, action, child, outcome)
         position = child
+
+
+def position_after(game, moves):
+    """One live game, after moves written as people write them: "b2 a1 pass"."""
+    position = Positions.start(game)
+    for move in moves.split():
+        assert position.play([moves_by_name(position)[move]])[0] == ONGOING
+    return position
+
+
+def moves_by_name(position):
+    state = position.states[0]
+    return {position.game.action_name(state, action): action for action in legal_actions(position)}
+
+
+def board_of(position):
+    return position.states[0, : position.game.cells].tolist()
