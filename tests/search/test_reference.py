@@ -11,9 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from multigame.config.schema import SearchConfig
+from multigame.rules.positions import Positions
 from multigame.search.search import Search
 from tests.helpers import GAMES, legal_actions, small_task
-from tests.search.networks import PseudoNetwork, openings, seeds
+from tests.search.networks import PseudoNetwork, decide, openings, seeds
 from tests.search.reference import GameNode, Node, dense, gumbel_search, puct_search
 
 
@@ -118,3 +119,12 @@ def test_superko_holds_against_both_the_game_so_far_and_the_path_in_the_tree(col
                 by_path += without_path != list(node.logits)
                 by_game += without_path != legal_actions(forgetful)
     assert by_game and by_path
+
+
+def test_rollout_search_gives_its_next_simulation_to_the_highest_upper_bound():
+    task = small_task("hex", rows=5, columns=5)
+    positions = Positions.start(task.game, 20)
+    before, later = (decide(task, "rollouts", positions, simulations=n) for n in (200, 201))
+    visits, q = before.visit_counts[:, :-1], before.q_values[:, :-1]
+    bounds = q + np.sqrt(2 * np.log(1 + 200) / visits)
+    assert bounds[later.visit_counts[:, :-1] > visits] == pytest.approx(bounds.max(axis=1))
