@@ -5,13 +5,15 @@ from argparse import Namespace
 from dataclasses import asdict
 
 from multigame.evaluation.entrants import Entrant, meet
+from multigame.training.console import compile_notice
 
 
 def match(options: Namespace) -> None:
     first, second = map(Entrant.of, options.players)
-    task, result = meet(
-        first, second, options.task, options.games, options.simulations, options.seed
-    )
+    with compile_notice():
+        task, result = meet(
+            first, second, options.task, options.games, options.simulations, options.seed
+        )
     if options.json:
         print(json.dumps(asdict(result)))
         return

@@ -51,14 +51,13 @@ class TorchBackend(Backend):
 
     def __init__(self, network: Network, task: Task, dtype: torch.dtype) -> None:
         super().__init__(network, task)
-        self.dtype = dtype
         self.copy = copy.deepcopy(network).requires_grad_(False).to(dtype)
 
     def refresh(self, trace: Trace) -> None:
         self.copy.load_state_dict(self.network.state_dict())
 
     def forward(self, planes: torch.Tensor, scalars: torch.Tensor) -> list[torch.Tensor]:
-        outputs = self.copy.evaluate(stack_inputs(planes, scalars, self.dtype), self.task)
+        outputs = self.copy.evaluate(stack_inputs(planes, scalars, self.copy.dtype), self.task)
         return [each.float() for each in outputs]
 
     def run(self, planes: Array, scalars: Array) -> tuple[Array, Array]:

@@ -54,7 +54,7 @@ class Attention(nn.Module):
             layer(cells).reshape(shape).permute(0, 2, 1, 3)
             for layer in (self.query, self.key, self.value)
         )
-        bias = self._bias(rows, columns).to(query.dtype)
+        bias = self._bias(rows, columns)
         mixed = functional.scaled_dot_product_attention(query, key, value, bias)
         mixed = mixed.permute(0, 2, 1, 3).reshape(-1, rows, columns, channels)
         return features + self.out(mixed).permute(0, 3, 1, 2)

@@ -62,9 +62,11 @@ class Head(nn.Module):
     def read(self, features: Tensor) -> tuple[Tensor, Tensor]:
         """Features of each cell, [batch, cells, channels], and of the whole board."""
         _, channels, rows, columns = features.shape
-        cells = features.permute(0, 2, 3, 1).reshape(-1, rows * columns, channels)
-        cells = torch.relu(self.per_cell(cells))
-        board = torch.cat([cells.mean(1), cells.amax(1)], 1)
+        grid = torch.relu(self.per_cell(features.permute(0, 2, 3, 1)))
+        # Pooling's backward pass is ten times faster than that of `amax`.
+        peaks = functional.adaptive_max_pool2d(grid.permute(0, 3, 1, 2), 1).flatten(1)
+        cells = grid.reshape(-1, rows * columns, channels)
+        board = torch.cat([cells.mean(1), peaks], 1)
         return cells, torch.relu(self.pooled(board))
 
     def forward(self, for_policy: Tensor, for_value: Tensor, auxiliary: bool) -> Outputs:
@@ -114,6 +116,10 @@ class Network(nn.Module):
     @property
     def device(self) -> torch.device:
         return next(self.parameters()).device
+
+    @property
+    def dtype(self) -> torch.dtype:
+        return next(self.parameters()).dtype
 
     def forward(self, inputs: Tensor, task: Task, auxiliary: bool = False) -> Outputs:
         """`inputs` is from `stack_inputs`."""

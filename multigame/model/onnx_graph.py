@@ -173,8 +173,10 @@ class Graph:
     def _op_mean(self, x: Tensor, dim: int) -> str:
         return self._node("ReduceMean", x, self._constant([dim], np.int64), keepdims=0)
 
-    def _op_amax(self, x: Tensor, dim: int) -> str:
-        return self._node("ReduceMax", x, self._constant([dim], np.int64), keepdims=0)
+    def _op_adaptive_max_pool2d(self, x: Tensor, size: int, return_indices: bool = False) -> str:
+        if size != 1:
+            raise UnsupportedError(f"pooling to size {size}")
+        return self._node("ReduceMax", x, self._constant([2, 3], np.int64))
 
     def _op_cat(self, tensors: Sequence[Tensor], dim: int) -> str:
         return self._node("Concat", *tensors, axis=dim)

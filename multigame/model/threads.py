@@ -1,7 +1,9 @@
 """Threads that search. Kernels and back ends release the GIL, so they run side by side."""
 
 import os
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import torch
 
@@ -23,3 +25,13 @@ def search_threads(count: int) -> ThreadPoolExecutor:
     """Each thread keeps torch to itself, instead of starting a team on every core."""
     torch.get_num_threads()  # Fixes this thread's own count before the workers set theirs.
     return ThreadPoolExecutor(count, "search", initializer=torch.set_num_threads, initargs=(1,))
+
+
+@contextmanager
+def single_threaded_torch() -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

@@ -34,6 +34,10 @@ class Task:
         return self.config.head
 
     @property
+    def loss_weight(self) -> float:
+        return self.config.weight * self.config.share
+
+    @property
     def description(self) -> str:
         rules = (f"{key}={value}" for key, value in self.config.rules.items() if value is not None)
         return f"{self.config.game}: {', '.join(rules)}"

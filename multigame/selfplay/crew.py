@@ -1,6 +1,7 @@
 """All the actors of one rank: one for each task on each thread."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -8,8 +9,18 @@ from multigame.config.schema import Config
 from multigame.model.inference import Inference, Sample
 from multigame.model.network import Network
 from multigame.model.threads import search_threads
+from multigame.rules.state import Array
 from multigame.rules.task import Task
 from multigame.selfplay.actor import Actor, Played, Unfinished
+
+
+def _compile_kernels(task: Task, config: Config) -> None:
+    """Play one throwaway move, so that a first run's compiling is not charged to its budget."""
+
+    def blank(planes: Array, scalars: Array) -> tuple[Array, Array]:
+        return np.zeros((len(planes), task.game.actions)), np.zeros(len(planes))
+
+    Actor(task, config, np.arange(1), 1).play(blank, 1, lambda: False)
 
 
 class Crew:
@@ -26,12 +37,17 @@ class Crew:
         ranks: int = 1,
     ) -> None:
         self.threads = search_threads(threads)
+        self.spread: Callable[..., Iterator[Any]] = (
+            self.threads.map if network.device.type == "cpu" else map
+        )
+        """For work in torch, which only a CPU does faster on several threads."""
         self.inference = {
             task.name: Inference(network, task, threads, config.selfplay.precision)
             for task in tasks
         }
         self.actors = []
         for task in tasks:
+            _compile_kernels(task, config)
             own = np.arange(rank, slots[task.name], ranks)
             for thread in range(min(threads, len(own))):
                 self.actors.append(Actor(task, config, own[thread::threads], slots[task.name]))
@@ -40,7 +56,8 @@ class Crew:
         self, samples: dict[str, Sample], moves: int, stop: Callable[[], bool]
     ) -> list[tuple[str, Played]]:
         """Refresh the evaluators from the network, then make `moves` moves in every game."""
-        evaluators = {name: each.refresh(samples[name]) for name, each in self.inference.items()}
+        refreshed = self.spread(lambda name: self.inference[name].refresh(samples[name]), samples)
+        evaluators = dict(zip(samples, refreshed, strict=True))
 
         def act(actor: Actor) -> tuple[str, Played]:
             return actor.task.name, actor.play(evaluators[actor.task.name], moves, stop)

@@ -6,15 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import pytorch_lightning as lightning
-import torch
 from lightning_fabric.utilities.warnings import PossibleUserWarning
 from pytorch_lightning.plugins.environments import LightningEnvironment
 from pytorch_lightning.strategies import DDPStrategy
 
 from multigame.config.schema import Config
-from multigame.model import hardware
+from multigame.model.threads import single_threaded_torch
 from multigame.training.cluster import is_leader
-from multigame.training.console import ProgressBar, list_parts, say
+from multigame.training.console import ProgressBar, compile_notice, list_parts, say
 from multigame.training.folder import RunFolder
 from multigame.training.module import AlphaZero
 from multigame.training.plan import Plan, make_plan
@@ -37,7 +36,7 @@ def fit(config: Config, folder: RunFolder, stop: StopFlag) -> int:
     module, bar, exit_code = AlphaZero(plan, start, machine, folder, stop), ProgressBar(leads), 1
     recorder = Recorder(module, tracker, bar)
     try:
-        with _quiet_lightning(), _torch_threads(machine.threads):
+        with _quiet_lightning(), single_threaded_torch(), compile_notice(leads):
             _trainer(machine, recorder).fit(module)
         recorder.save()
         stopped_by = module.rounds.stopped_by
@@ -53,7 +52,6 @@ def fit(config: Config, folder: RunFolder, stop: StopFlag) -> int:
 
 def _trainer(machine: Machine, recorder: Recorder) -> lightning.Trainer:
     parallel = machine.devices * machine.nodes > 1
-    half = hardware.has_fast_bfloat16(torch.device(machine.accelerator))
     return lightning.Trainer(
         accelerator=machine.accelerator,
         devices=machine.devices,
@@ -61,7 +59,6 @@ def _trainer(machine: Machine, recorder: Recorder) -> lightning.Trainer:
         # A step leaves out frozen tensors, and the heads of tasks that have no data.
         strategy=DDPStrategy(find_unused_parameters=True) if parallel else "auto",
         plugins=None if parallel else [LightningEnvironment()],
-        precision="bf16-mixed" if half else "32-true",
         max_epochs=-1,
         reload_dataloaders_every_n_epochs=1,
         callbacks=[recorder],
@@ -112,13 +109,3 @@ def _quiet_lightning() -> Iterator[None]:
         warnings.filterwarnings("ignore", ".*length of .* across ranks is zero")  # Our way to end.
         warnings.filterwarnings("ignore", ".*LeafSpec")
         yield
-
-
-@contextmanager
-def _torch_threads(count: int) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)

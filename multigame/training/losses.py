@@ -19,7 +19,7 @@ def task_losses(
     planes, scalars, legal, policy, outcome, ownership, score = (
         torch.from_numpy(array).to(network.device, non_blocking=True) for array in examples
     )
-    outputs = network(stack_inputs(planes, scalars), task, auxiliary=True)
+    outputs = network(stack_inputs(planes, scalars, network.dtype), task, auxiliary=True)
     logits = outputs.policy_logits.float().masked_fill(~legal, ILLEGAL_LOGIT)
     losses = {
         "policy_loss": functional.cross_entropy(logits, policy.float()),

@@ -43,9 +43,9 @@ class LossLog:
     def __init__(self) -> None:
         self._steps: dict[str, list[torch.Tensor]] = defaultdict(list)
 
-    def add(self, task: str, losses: dict[str, torch.Tensor]) -> None:
-        for key, loss in losses.items():
-            self._steps[f"{task}/{key}"].append(loss.detach())
+    def add(self, terms: dict[tuple[str, str], torch.Tensor]) -> None:
+        for (task, name), loss in terms.items():
+            self._steps[f"{task}/{name}"].append(loss)
 
     def drain(self, ranks: Ranks) -> Metrics:
         """Means over steps and ranks. Raises if any loss was not finite."""

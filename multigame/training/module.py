@@ -7,7 +7,7 @@ import torch
 
 from multigame.training import checkpoint
 from multigame.training.folder import RunFolder
-from multigame.training.losses import task_losses
+from multigame.training.gradients import Gradients
 from multigame.training.metrics import LossLog
 from multigame.training.optimiser import MuonAdamW, learning_rate
 from multigame.training.plan import Plan
@@ -20,6 +20,7 @@ from multigame.training.transfer import Start
 
 class AlphaZero(lightning.LightningModule):
     rounds: Rounds
+    gradients: Gradients
     optimiser: MuonAdamW
 
     def __init__(
@@ -41,6 +42,9 @@ class AlphaZero(lightning.LightningModule):
         saved = ranks.first(checkpoint.read(self.folder) if ranks.index == 0 else None)
         if saved is not None:
             checkpoint.restore(saved, self.network, self.optimiser, self.rounds)
+        threads = self.machine.threads if self.machine.accelerator == "cpu" else 1
+        optim, spread = self.plan.config.optim, self.rounds.crew.spread
+        self.gradients = Gradients(self.network, optim, spread, threads)
         self.rounds.start_clock()
 
     def train_dataloader(self) -> range:
@@ -48,12 +52,10 @@ class AlphaZero(lightning.LightningModule):
         return self.rounds.next_steps()
 
     def on_train_epoch_start(self) -> None:
-        """Freeze by progress, and only after the DDP wrap: DDP forgets what it finds frozen."""
         progress = self.rounds.progress
         reached = sum(progress.round_fraction >= stage.end for stage in self.stages[:-1])
         progress.stage = max(progress.stage, reached)  # An extended budget does not go back.
-        for name, tensor in self.network.named_parameters():
-            tensor.requires_grad_(name not in self.stages[progress.stage].frozen)
+        self.gradients.freeze(self.stages[progress.stage].frozen)
 
     def on_train_batch_start(self, step: int, index: int) -> int | None:
         if self.rounds.must_stop():
@@ -65,13 +67,9 @@ class AlphaZero(lightning.LightningModule):
         return None
 
     def training_step(self, step: int, index: int) -> torch.Tensor:
-        weighted, total_weight = [], 0.0
-        for task, examples in self.rounds.batches(step):
-            losses = task_losses(self.network, task, examples, self.plan.config.optim)
-            self.losses.add(task.name, losses)
-            weighted.append(task.config.weight * task.config.share * losses["loss"])
-            total_weight += task.config.weight * task.config.share
-        return torch.stack(weighted).sum() / (total_weight or 1)
+        loss, terms = self.gradients(self.rounds.batches(step))
+        self.losses.add(terms)
+        return loss
 
     def on_train_batch_end(self, outputs: Any, step: int, index: int) -> None:
         progress = self.rounds.progress
@@ -87,9 +85,9 @@ class AlphaZero(lightning.LightningModule):
     @torch.no_grad()
     def _average_trunks(self) -> None:
         heads = dict.fromkeys(task.head for task in self.plan.trained)
-        trunks = [self.network.trunk[head].parameters() for head in heads]
+        trunks = [self.network.trunk[head].named_parameters(f"trunk.{head}") for head in heads]
         for copies in zip(*trunks, strict=True):
-            mean = torch.stack(copies).mean(0)
-            for tensor in copies:
-                if tensor.requires_grad:
+            mean = torch.stack([tensor for _, tensor in copies]).mean(0)
+            for name, tensor in copies:
+                if name not in self.stages[self.rounds.progress.stage].frozen:
                     tensor.copy_(mean)
