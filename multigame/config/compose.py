@@ -3,10 +3,10 @@
 import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import hydra
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
@@ -15,7 +15,7 @@ from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf, open_dict
+from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from multigame.config.files import experiment_files, group_files, read_task, read_yaml, task_files
@@ -26,6 +26,13 @@ from multigame.errors import UserError, require, unknown
 from multigame.files import built_in
 
 PRIMARY = "train"
+
+
+@dataclass
+class _Composable(Config):
+    """Hydra cannot add a whole task to a typed mapping, so tasks get their type afterwards."""
+
+    tasks: dict[str, Any] = field(default_factory=dict)
 
 
 class Job(NamedTuple):
@@ -41,7 +48,7 @@ class Jobs(NamedTuple):
 def register() -> None:
     """Offer Hydra the schema, every task and experiment, and a fresh folder name."""
     store = ConfigStore.instance()
-    store.store("schema", Config)
+    store.store("schema", _Composable)
     folder = f"runs/{datetime.now():%Y-%m-%d_%H-%M-%S}_{secrets.token_hex(2)}"
     store.store("new_folder", {"hydra": {"run": {"dir": folder}, "sweep": {"dir": folder}}})
     for group in ("tasks", "experiment"):
@@ -63,7 +70,7 @@ def compose_jobs(overrides: Sequence[str], multirun: bool = False) -> Jobs:
         mode = RunMode.MULTIRUN if multirun else RunMode.RUN
         whole = loader.load_configuration(PRIMARY, overrides, mode)
         if not multirun and whole.hydra.mode != RunMode.MULTIRUN:
-            return Jobs([Job(typed(whole), Path(whole.hydra.run.dir))], None)
+            return Jobs([Job(typed(whole), Path(str(whole.hydra.run.dir)))], None)
 
         from_file = whole.hydra.sweeper.get("params") or {}
         swept = [f"{key}={values}" for key, values in from_file.items()]
@@ -79,14 +86,20 @@ def compose_jobs(overrides: Sequence[str], multirun: bool = False) -> Jobs:
 
 
 def typed(composed: DictConfig) -> Config:
-    settings = composed.copy()
-    with open_dict(settings):
-        settings.pop("hydra", None)
-    OmegaConf.resolve(settings)
-    # Merging into the schema again catches keys that `+` added to it.
-    return cast(
-        Config, OmegaConf.to_object(OmegaConf.merge(Config, OmegaConf.to_container(settings)))
-    )
+    """Merging into the schema also catches keys that `+` has added."""
+    ours = OmegaConf.masked_copy(composed, [str(key) for key in composed if key != "hydra"])
+    settings = cast(dict[str, Any], OmegaConf.to_container(ours, resolve=True))
+    whole = [
+        name
+        for name, task in settings["tasks"].items()
+        if isinstance(task, dict) and "game" in task
+    ]
+    for name in settings["tasks"].keys() - whole:
+        raise UserError(
+            f"Task '{name}' has settings but no game. Add it to tasks=, or set tasks.{name}.game. "
+            f"This run has: {', '.join(whole) or 'no tasks'}."
+        )
+    return cast(Config, OmegaConf.to_object(OmegaConf.merge(Config, settings)))
 
 
 def with_overrides(config: Config, overrides: Sequence[str]) -> Config:
@@ -129,7 +142,7 @@ def plain_errors() -> Iterator[None]:
         for each in (error, error.__cause__, error.__context__):
             if isinstance(each, OmegaConfBaseException):
                 raise explain(each) from None
-        raise UserError(str(error).strip()) from None
+        raise UserError(" ".join(str(error).split())) from None
 
 
 def _explain_missing(error: MissingConfigException) -> UserError:

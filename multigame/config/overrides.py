@@ -19,11 +19,11 @@ def _quoted(text: str) -> str:
 def for_hydra(override: str) -> str:
     """An override as people type it, in Hydra's stricter grammar.
 
-    It may set a rule that the task's file leaves out, and give a path with any characters.
+    It may set what a task's file leaves out, and give a path with any characters.
     """
     key, _, value = override.partition("=")
-    if re.match(r"tasks\.[^.]+\.rules\.", key):
-        return f"++{override}"
+    if key.lstrip("+").startswith("tasks."):
+        return f"++{override.lstrip('+')}"
     if key in PATH_KEYS and value and not re.search(r"^['\"]|\$\{|^null$", value):
         several = key == "source" and not Path(value).exists()
         paths = (
@@ -41,12 +41,10 @@ def as_overrides(overrides: Sequence[Overrides], settings: Mapping[str, Any]) ->
 
 def _assignments(settings: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
     for key, value in settings.items():
-        if not isinstance(value, Mapping):
-            yield f"{prefix}{key}={_literal(value)}"
-        elif prefix == "tasks." and "game" in value:
-            yield f"++tasks.{key}={_literal(value)}"
-        else:
+        if isinstance(value, Mapping):
             yield from _assignments(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}={_literal(value)}"
 
 
 def _literal(value: Any) -> str:

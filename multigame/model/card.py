@@ -49,6 +49,7 @@ class Training:
     """The game of each task."""
     positions: dict[str, int]
     """Searched in each task."""
+    train_steps: int
     seconds: float
     seed: int
     source: str | None

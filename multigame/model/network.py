@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from multigame.errors import require
 from multigame.model.blocks import Block
 from multigame.model.card import Card, HeadSpec
 from multigame.rules.task import Task
@@ -91,6 +92,9 @@ class Network(nn.Module):
 
     def __init__(self, card: Card, branch_gain: float = 0.0) -> None:
         super().__init__()
+        for name in (*card.heads, *card.planes):
+            taken = hasattr(nn.ModuleDict(), name) or hasattr(nn.ParameterDict(), name)
+            require(not taken, f"torch reserves the name '{name}': a head or plane needs another.")
         self.card = card
         size = card.architecture
         self.stem = Stem(card.planes, size.channels)

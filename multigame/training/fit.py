@@ -26,7 +26,7 @@ from multigame.training.transfer import Start, make_start, part_of
 
 def fit(config: Config, folder: RunFolder, stop: StopFlag) -> int:
     """Returns the signal that stopped the run, or 0 if it finished."""
-    plan = make_plan(config, folder.source if folder.source.exists() else None)
+    plan = make_plan(config, folder.source)
     machine, start = Machine.of(config), make_start(plan)
     leads = is_leader()
     tracker = Tracker(config, folder) if leads else None

@@ -57,7 +57,8 @@ class Gradients:
         self.network, self.config, self.spread, self.threads = network, config, spread, threads
         half = hardware.has_fast_bfloat16(network.device)
         self.copy = copy.deepcopy(network).to(torch.bfloat16 if half else torch.float32)
-        self._all = list(self.copy.parameters()), list(network.parameters())
+        self._twins: list[Tensor] = list(self.copy.parameters())
+        self._originals: list[Tensor] = list(network.parameters())
         self.freeze(frozenset())
 
     def freeze(self, names: frozenset[str]) -> None:
@@ -65,7 +66,9 @@ class Gradients:
         for name, tensor in self.copy.named_parameters():
             tensor.requires_grad_(name not in names)
         self._trained = {
-            twin: own for twin, own in zip(*self._all, strict=True) if twin.requires_grad
+            twin: own
+            for twin, own in zip(self._twins, self._originals, strict=True)
+            if twin.requires_grad
         }
 
     def __call__(
@@ -73,7 +76,7 @@ class Gradients:
     ) -> tuple[Tensor, dict[tuple[str, str], Tensor]]:
         """The weighted loss, to call `backward` on, and its terms by task and name."""
         with torch.no_grad():
-            torch._foreach_copy_(*self._all)
+            torch._foreach_copy_(self._twins, self._originals)
         total_weight = sum(task.loss_weight for task, _ in batches) or 1
 
         def differentiate(piece: Piece) -> tuple[dict[str, Tensor], tuple[Tensor | None, ...]]:

@@ -31,8 +31,8 @@ class Plan:
         return self.targets + self.rehearsed
 
 
-def make_plan(config: Config, source: Path | None = None) -> Plan:
-    """`source` stands in for `config.source`: a run keeps its own copy of those weights."""
+def make_plan(config: Config, source_copy: Path | None = None) -> Plan:
+    """A run that has started reads its source from `source_copy`, in its own folder."""
     validate(config)
     require(
         config.tasks,
@@ -46,8 +46,7 @@ def make_plan(config: Config, source: Path | None = None) -> Plan:
             replace(config.transfer, name="full") == TransferConfig(),
             "The transfer settings need a source: add source=MODEL.",
         )
-    elif source is None:
-        source = locate(config.source)
+    source = None if config.source is None else locate(source_copy or config.source)
     source_card = read_card(source) if source else None
 
     architecture = _architecture(config.model, source_card)

@@ -1,6 +1,9 @@
 """How far a run has come. Every rank holds the same copy, and every schedule derives from it."""
 
+import math
 from dataclasses import dataclass, field
+
+from multigame.config.schema import BudgetConfig
 
 Metrics = dict[str, float | int | str]
 
@@ -23,3 +26,7 @@ class Progress:
     snapshots: int = 0
     rating_seconds: list[float] = field(default_factory=list)
     backend: str = "none"
+
+    def fraction_of(self, budget: BudgetConfig) -> float:
+        by_positions = self.positions / (budget.positions or math.inf)
+        return min(1.0, max(by_positions, self.seconds / 60 / (budget.minutes or math.inf)))

@@ -65,9 +65,9 @@ class Recorder(lightning.Callback):
 
     def save(self) -> None:
         module = self.module
-        if self.tracker:
-            self._save_weights(self.folder.weights)
         checkpoint.save(self.folder, module.network, module.optimiser, module.rounds)
+        if self.tracker:  # After the checkpoint, so that the weights are never ahead of it.
+            self._save_weights(self.folder.weights)
         self._checkpoint_seconds = module.rounds.progress.seconds
 
     def _log(self, row: Metrics) -> None:
@@ -107,6 +107,7 @@ class Recorder(lightning.Callback):
         this_run = Training(
             games={task.name: task.config.game for task in self.plan.trained},
             positions=dict(progress.task_positions),
+            train_steps=progress.train_steps,
             seconds=progress.seconds,
             seed=config.seed,
             source=config.source and Path(config.source).name,

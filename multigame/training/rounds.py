@@ -69,9 +69,7 @@ class Rounds:
     @property
     def fraction(self) -> float:
         """Of the budget that is spent."""
-        budget, progress = self.config.budget, self.progress
-        by_positions = progress.positions / (budget.positions or math.inf)
-        return min(1.0, max(by_positions, progress.seconds / 60 / (budget.minutes or math.inf)))
+        return self.progress.fraction_of(self.config.budget)
 
     def start_clock(self) -> None:
         self._clock = time.monotonic()

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from multigame.training.cluster import is_leader
 from multigame.training.console import say, show_results
 from multigame.training.folder import SWEEP_FILE, RunFolder, write_yaml
 from multigame.training.plan import Plan, make_plan
+from multigame.training.progress import Progress
 
 # What `resume` may change. The rest is part of what the checkpoint means.
 RESUMABLE = ("budget", "trainer", "eval", "wandb", "search", "optim.lr")
@@ -42,7 +44,13 @@ def start(job: Job) -> RunFolder:
     from multigame.training.scale import Machine, Scale
 
     config = Scale.of(plan, Machine.of(plan.config).accelerator).written_into(plan.config)
-    _run(plan, config, folder, new=True)
+    with _held(folder):
+        if is_leader():
+            folder.require_unused()  # Again, now that no other process can get in between.
+            if plan.source:
+                with replacing(folder.source) as file:
+                    file.write(plan.source.read_bytes())
+        _run(plan, config, folder)
     return folder
 
 
@@ -82,33 +90,51 @@ def record_sweep(path: Path, jobs: Sequence[Job]) -> None:
 
 
 def _resume_run(folder: RunFolder, overrides: Sequence[str]) -> RunFolder:
-    config = with_overrides(folder.config(), overrides)
-    plan = make_plan(config, folder.source if folder.source.exists() else None)
-    if folder.weights.exists():
-        read_card(folder.weights).including(plan.trained)  # Refuses rules that have changed.
-    _run(plan, plan.config, folder, new=False)
+    plan = make_plan(with_overrides(folder.config(), overrides), folder.source)
+    with _held(folder):
+        if _is_finished(folder, plan):
+            say(f"{folder} has spent its budget. To extend it, give a larger one.")
+        else:
+            _run(plan, plan.config, folder)
     return folder
 
 
-def _run(plan: Plan, config: Config, folder: RunFolder, new: bool) -> None:
-    from multigame.training.launch import launch
+def _is_finished(folder: RunFolder, plan: Plan) -> bool:
+    """Raises if the folder cannot be continued without losing or misreading what it holds."""
+    from multigame.training import checkpoint
     from multigame.training.scale import Machine
 
-    Machine.of(config)
-    if not is_leader():
-        stopped_by = launch(config, folder)
-    else:
-        with folder.locked():
-            if new:
-                folder.require_unused()
-                if plan.source:
-                    with replacing(folder.source) as file:
-                        file.write(plan.source.read_bytes())
-            folder.write_config(config)
-            stopped_by = launch(config, folder)
-        if stopped_by:
-            say(f"Stopped and saved. To go on: multigame resume {shlex.quote(str(folder))}")
-        else:
-            show_results(plan, folder)
+    Machine.of(plan.config)
+    saved, trained_steps = checkpoint.read(folder), 0
+    if folder.weights.exists():
+        card = read_card(folder.weights)
+        card.including(plan.trained)  # Refuses rules that have changed.
+        trained_steps = card.lineage[-1].train_steps
+    if saved is None:
+        require(
+            trained_steps == 0,
+            f"{folder.checkpoint} is missing, and starting again would overwrite trained weights. "
+            "To train them further, use `multigame finetune`.",
+        )
+        return False
+    progress = Progress(**saved["progress"])
+    all_steps_taken = trained_steps == progress.train_steps_due
+    return all_steps_taken and progress.fraction_of(plan.config.budget) == 1
+
+
+def _held(folder: RunFolder) -> AbstractContextManager[None]:
+    return folder.locked() if is_leader() else nullcontext()
+
+
+def _run(plan: Plan, config: Config, folder: RunFolder) -> None:
+    from multigame.training.launch import launch
+
+    if is_leader():
+        folder.write_config(config)
+    stopped_by = launch(config, folder)
+    if is_leader() and stopped_by:
+        say(f"Stopped. To go on: multigame resume {shlex.quote(str(folder))}")
+    elif is_leader():
+        show_results(plan, folder)
     if stopped_by:
         raise SystemExit(128 + stopped_by)

@@ -25,6 +25,7 @@ PACKAGES = (
     "hydra-core",
 )
 INIT_TIMEOUT_SECONDS = 20
+FINISH_TIMEOUT_SECONDS = 60  # What is not uploaded by then stays in the folder, for `wandb sync`.
 
 
 def versions() -> dict[str, str]:
@@ -50,8 +51,9 @@ class Tracker:
         mode = choose_mode()
         try:
             self.run = self._start(config, mode)
-        except wandb.errors.CommError as error:
+        except wandb.Error as error:
             say(f"W&B cannot be reached, so this run logs offline: {error}")
+            self.id += "-offline"  # The client keeps the failed attempt's id reserved.
             self.run = self._start(config, "offline")
         self.run.define_metric("positions")
         self.run.define_metric("*", step_metric="positions")
@@ -66,7 +68,12 @@ class Tracker:
             config=asdict(config) | {"versions": versions()},
             resume="allow" if mode == "online" else None,
             reinit="create_new",
-            settings=wandb.Settings(init_timeout=INIT_TIMEOUT_SECONDS, silent=True, console="off"),
+            settings=wandb.Settings(
+                init_timeout=INIT_TIMEOUT_SECONDS,
+                finish_timeout=FINISH_TIMEOUT_SECONDS,
+                silent=True,
+                console="off",
+            ),
             **asdict(config.wandb),
         )
 

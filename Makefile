@@ -1,0 +1,38 @@
+# Every target sets up its own environment in .venv, with the versions in constraints.txt.
+PYTHON ?= python3
+BIN := .venv/bin
+DEMO := runs/demo_$(shell date +%Y-%m-%d_%H-%M-%S)
+
+.PHONY: demo test test-slow lint
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@ .venv/installed
+
+demo: .venv/installed
+	$(BIN)/multigame train experiment=four_games budget.minutes=4 hydra.run.dir=$(DEMO)/source
+	$(BIN)/multigame finetune source=$(DEMO)/source tasks=hex7 budget.minutes=1 \
+		hydra.run.dir=$(DEMO)/finetuned
+	$(BIN)/multigame finetune source=$(DEMO)/source tasks=hex7 budget.minutes=1 transfer=scratch \
+		hydra.run.dir=$(DEMO)/scratch
+	$(BIN)/multigame match $(DEMO)/finetuned $(DEMO)/scratch --task hex7 --games 200
+
+test: .venv/installed-dev
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+test-slow: .venv/installed-dev
+	$(BIN)/pytest -m slow
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest --numprocesses 2 tests/rules tests/search tests/selfplay
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports

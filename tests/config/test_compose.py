@@ -1,0 +1,80 @@
+from pathlib import Path
+
+import pytest
+
+from multigame.config.compose import compose_jobs
+from multigame.config.files import experiment_files, group_files, task_files
+from multigame.config.overrides import as_overrides
+from multigame.training.plan import make_plan
+
+
+def plan(*overrides):
+    (job,), _ = compose_jobs(overrides)
+    return make_plan(job.config)
+
+
+def write(path, text, encoding="utf-8"):
+    Path(path).parent.mkdir(exist_ok=True)
+    Path(path).write_bytes(text.encode(encoding))
+
+
+def test_every_shipped_task_size_and_experiment_makes_a_plan():
+    assert len(plan(f"tasks=[{','.join(task_files())}]").targets) == len(task_files()) >= 12
+    sizes = [plan("tasks=go5", f"model={name}").card.architecture for name in group_files("model")]
+    assert len({each.channels for each in sizes}) == 4
+    assert all(plan(f"experiment={name}").targets for name in experiment_files())
+
+
+def test_overrides_reach_the_rules_even_those_that_a_task_file_leaves_out():
+    (go,) = plan("tasks=go7", "tasks.go7.rules.komi=9", "tasks.go7.rules.komi_range=[5,9]").targets
+    assert (go.game.rows, go.game.komi, go.game.komi_range) == (7, 9, [5, 9])
+
+
+def test_a_task_needs_no_file():
+    (small,) = plan("+tasks.small={game:mnk,rules:{rows:6,columns:5,k:4}}").targets
+    assert (small.name, small.head, small.game.columns) == ("small", "mnk", 5)
+
+
+def test_the_command_line_wins_over_an_experiment_and_a_setting_over_a_size(workdir):
+    write("experiments/mine.yaml", "defaults: [override /tasks: [go5]]\nseed: 5\noptim: {lr: 1e-4}")
+    config = plan("experiment=mine", "seed=6", "model.blocks=3", "model=medium").config
+    assert (list(config.tasks), config.seed, config.optim.lr) == (["go5"], 6, 1e-4)
+    assert (config.model.channels, config.model.blocks) == (64, 3)
+    assert list(plan("experiment=mine", "tasks=hex7").config.tasks) == ["hex7"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_users_task_file_is_found_however_it_was_saved(workdir, encoding):
+    write("tasks/mine.yml", "# Größe\r\ngame: go\r\n\r\nrules: {rows: '4', komi: 2}\r\n", encoding)
+    write("tasks/broken.yaml", "game: [")
+    (mine,) = plan("tasks=mine").targets
+    assert (mine.game.rows, mine.game.columns, mine.game.komi) == (4, 9, 2)
+
+
+@pytest.mark.parametrize("path", ["my runs/é (1)", "a=b/[c]", "it's", "1e3", "a,b"])
+def test_a_path_needs_no_quotes_beyond_the_shells(workdir, path):
+    Path(path).mkdir(parents=True)
+    (job,), _ = compose_jobs([f"hydra.run.dir={path}", f"source={path}"])
+    assert str(job.folder) == job.config.source == path
+
+
+def test_a_sweep_is_the_product_of_its_choices():
+    overrides = ["tasks=go5,hex7", "seed=range(2)", "hydra.sweep.dir=out"]
+    jobs, folder = compose_jobs(overrides, multirun=True)
+    assert [(*job.config.tasks, job.config.seed, str(job.folder)) for job in jobs] == [
+        ("go5", 0, "out/0"),
+        ("go5", 1, "out/1"),
+        ("hex7", 0, "out/2"),
+        ("hex7", 1, "out/3"),
+    ]
+    assert folder == Path("out")
+
+
+def test_keywords_mean_the_same_as_overrides():
+    keywords = {
+        "tasks": {"small": {"game": "mnk", "rules": {"rows": 4}}},
+        "model": {"attention": True},
+        "wandb": {"tags": ["a b"], "group": None},
+    }
+    written = ["+tasks.small={game:mnk,rules:{rows:4}}", "model.attention=true", "wandb.tags=[a b]"]
+    assert plan(*as_overrides([], keywords)).config == plan(*written).config
