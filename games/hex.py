@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from multigame.rules import notation
 from multigame.rules.game import Game, Kernels
 from multigame.rules.jit import kernel
 from multigame.rules.state import (
@@ -98,9 +97,7 @@ class Hex(Game):
     scalars = ("colour",)
     layers = 2
     symmetries = (IDENTITY, HALF_TURN)
+    slant = 1
 
     def initial(self, rng: object = None) -> State:
         return self.empty_state()
-
-    def display(self, state: State) -> str:
-        return notation.diagram(state, slant=1)

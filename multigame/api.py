@@ -4,32 +4,52 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from multigame.config.compose import compose_jobs
+from multigame.config.compose import Request, compose, with_overrides
 from multigame.config.overrides import Overrides, as_overrides
 from multigame.config.schema import MATCH_GAMES, MATCH_SIMULATIONS
-from multigame.errors import require
+from multigame.errors import UserError, require
 from multigame.evaluation.entrants import Entrant, meet
 from multigame.evaluation.match import MatchResult
 from multigame.model.locate import locate
-from multigame.training import runs
-from multigame.training.folder import RunFolder
+from multigame.studies import run as studies
+from multigame.training import runs, sweeps
+from multigame.training.folder import STUDY_FILE, SWEEP_FILE, RunFolder
 
 if TYPE_CHECKING:
     from multigame.evaluation.model import Model
+    from multigame.reports.write import Report
 
 Location = str | PathLike[str]
 
 
 def train(*overrides: Overrides, out: Location | None = None, **settings: Any) -> RunFolder:
-    """Train a model, in the folder `out` or in a new one under `runs/`.
+    """Train a model, in the folder `out` or in a new one under `runs/`, or run a study.
 
     Overrides are written as on the command line, or as keywords with dicts for sections:
     `train("model=tiny", tasks=["connect4", "go7"], budget={"minutes": 1})`.
     """
-    folder = [] if out is None else [f"hydra.run.dir={fspath(out)}"]
-    jobs, sweep = compose_jobs([*as_overrides(overrides, settings), *folder])
-    require(sweep is None, "This config is a sweep. Run it with `multigame train`.")
-    return runs.start(jobs[0])
+    written = as_overrides(overrides, settings) + ([f"hydra.run.dir={fspath(out)}"] if out else [])
+    request = compose(written)
+    require(request.sweep_folder is None, "This config is a sweep. Run it with `multigame train`.")
+    return run_study(request, written) if request.study else runs.start(request.jobs[0])
+
+
+def run_study(request: Request, overrides: list[str]) -> RunFolder:
+    folder, failures = request.jobs[0].folder, studies.start(request, overrides)
+    if failures is not None:
+        _conclude(folder, failures)
+    return RunFolder(folder)
+
+
+def _conclude(study: Path, failures: studies.Failures) -> None:
+    """Report on what there is, and then on what failed."""
+    causes = [f"{len(failures)} jobs of '{study}' did not finish. Each has a {studies.LOG_FILE}."]
+    causes += [f"  {name}: {cause}" for name, cause in failures.items()]
+    try:
+        print(report(study))
+    except UserError as error:
+        raise UserError("\n".join([str(error), *causes * bool(failures)])) from None
+    require(not failures, "\n".join(causes))
 
 
 def finetune(
@@ -40,8 +60,17 @@ def finetune(
 
 
 def resume(run_or_sweep: Location, *overrides: Overrides, **settings: Any) -> list[RunFolder]:
-    """Continue a stopped run or sweep, or extend a finished one with a larger budget."""
-    return runs.resume(Path(run_or_sweep).expanduser(), as_overrides(overrides, settings))
+    """Continue a stopped run, sweep or study. A larger budget extends a finished run or sweep."""
+    path, written = Path(run_or_sweep).expanduser(), as_overrides(overrides, settings)
+    folder = RunFolder(path)
+    if (path / STUDY_FILE).exists():
+        _conclude(path, studies.resume(path, written))
+        return [folder]
+    if (path / SWEEP_FILE).exists():
+        return sweeps.resume(path, written)
+    require(folder.config_file.exists(), f"'{path}' is not the folder of a run, sweep or study.")
+    runs.require_only(runs.RESUMABLE, written)
+    return [runs.resume(folder, with_overrides(folder.config(), written))]
 
 
 def load(model: Location) -> "Model":
@@ -62,3 +91,25 @@ def match(
 ) -> MatchResult:
     """Play two models, or `random` or `rollout:N`, against each other."""
     return meet(Entrant.of(first), Entrant.of(second), task, games, simulations, seed)[1]
+
+
+def report(
+    *folders: Location,
+    out: Location | None = None,
+    baseline: str | None = None,
+    panel: Location | None = None,
+    games: int | None = None,
+    simulations: int | None = None,
+) -> "Report":
+    """Rate runs, sweeps or studies, and write a report: by default, in the first one's `report/`.
+
+    `panel` is a folder that has been reported on before, whose opponents are to be used.
+    """
+    paths = [Path(each).expanduser() for each in folders]
+    require(paths, "Name a run, a sweep or a study.")
+    for path in paths:
+        require(path.is_dir(), f"'{path}' is not a folder. Name a run, a sweep or a study.")
+    out, panel = (Path(each).expanduser() if each else None for each in (out, panel))
+    from multigame.reports.write import write_report
+
+    return write_report(paths, out, baseline, panel, games, simulations)

@@ -10,7 +10,7 @@ from multigame.config.schema import MATCH_GAMES, MATCH_SIMULATIONS
 from multigame.errors import UserError
 
 HYDRA_COMMANDS = {
-    "train": "train a model from Hydra overrides; -m sweeps",
+    "train": "train a model or run a study, from Hydra overrides; -m sweeps",
     "finetune": "the same, starting from source=MODEL",
 }
 USER_ERROR_STATUS = 2
@@ -25,7 +25,7 @@ def make_parser() -> argparse.ArgumentParser:
     for name, text in HYDRA_COMMANDS.items():
         commands.add_parser(name, help=text)
 
-    resume = commands.add_parser("resume", help="continue a stopped run or sweep, or extend one")
+    resume = commands.add_parser("resume", help="continue a stopped run, sweep or study")
     resume.add_argument("folder", type=Path, metavar="RUN_OR_SWEEP")
     resume.add_argument("overrides", nargs="*", metavar="KEY=VALUE")
 
@@ -47,6 +47,16 @@ def make_parser() -> argparse.ArgumentParser:
     match.add_argument("--seed", type=int, default=0, help="of the openings and random moves")
     match.add_argument("--json", action="store_true", help="print one JSON object")
 
+    report = commands.add_parser("report", help="rate runs, and write report.html and summary.json")
+    report.add_argument("folders", nargs="+", metavar="RUN_OR_SWEEP")
+    report.add_argument("--out", metavar="DIR", help="default: report/ in the first folder")
+    report.add_argument("--baseline", metavar="ARM", help="its name, or overrides that pick it out")
+    report.add_argument(
+        "--panel", metavar="DIR", help="use the panel of a folder reported on before"
+    )
+    report.add_argument("--games", type=int, help="against each member of the panel")
+    report.add_argument("--simulations", type=int, help="per move in those games")
+
     commands.add_parser("list", help="show the games, tasks, planes, experiments and presets")
     return parser
 
@@ -62,6 +72,13 @@ def run(arguments: Sequence[str]) -> None:
         from multigame.api import resume
 
         resume(options.folder, options.overrides)
+    elif options.command == "report":
+        from multigame.api import report
+
+        named = {
+            key: value for key, value in vars(options).items() if key not in ("command", "folders")
+        }
+        print(report(*options.folders, **named))
     elif options.command == "match":
         from multigame.cli.match import match
 

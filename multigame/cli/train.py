@@ -2,73 +2,118 @@
 
 import shlex
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import hydra
 from hydra._internal.utils import get_args_parser
 from hydra.core.hydra_config import HydraConfig
-from hydra.types import RunMode
+from hydra.core.utils import env_override
 from omegaconf import DictConfig
 
-from multigame.config.compose import PRIMARY, Job, compose_jobs, register, typed
-from multigame.config.overrides import for_hydra
-from multigame.errors import UserError, require
+from multigame import api
+from multigame.config.compose import PRIMARY, Job, Request, compose, register, typed
+from multigame.config.overrides import arm_settings, as_label, for_hydra
+from multigame.config.plain import differing
+from multigame.errors import require
 from multigame.files import built_in
-from multigame.training import runs
+from multigame.training import runs, sweeps
 from multigame.training.cluster import launched_ranks
 from multigame.training.console import say
+from multigame.training.sharing import Sharing
 
 
 def train(command: str, arguments: list[str]) -> None:
     parser = get_args_parser()
     parser.prog = f"multigame {command}"
+    parser.add_argument("--dry-run", action="store_true", help="list the jobs and their rough cost")
     options = parser.parse_intermixed_args(arguments)
-    overrides = [for_hydra(each) for each in options.overrides]
-    flags = [each for each in arguments if each not in options.overrides]
-    sweep = None
-    if not (options.help or options.hydra_help or options.cfg or options.info):
-        require(
-            not (options.config_name or options.config_path or options.config_dir),
-            "Put your config in experiments/NAME.yaml, and use it with experiment=NAME.",
-        )
-        jobs, sweep = compose_jobs(overrides, options.multirun)
-        require(
-            command == "train" or all(job.config.source for job in jobs),
-            "finetune needs source=MODEL: a run folder, a weights file or a W&B artifact.",
-        )
-        runs.check(jobs)
-        if launched_ranks():
-            # Hydra would give each rank a folder of its own.
-            require(sweep is None, "A sweep starts its own ranks: use trainer.devices=N.")
-            runs.start(jobs[0])
-            return
-        if sweep:
-            runs.record_sweep(sweep, jobs)
-        # The very folder that was checked, even if its name depends on the time.
-        key = "hydra.sweep.dir" if sweep else "hydra.run.dir"
-        overrides.append(for_hydra(f"{key}={sweep or jobs[0].folder}"))
+    overrides: list[str] = options.overrides
+    flags = [each for each in arguments if each not in overrides]
+    if options.help or options.hydra_help or options.cfg or options.info:
+        _run_hydra(lambda _: None, overrides, flags)
+        return
+    require(
+        not (options.config_name or options.config_path or options.config_dir),
+        "Put your config in experiments/NAME.yaml, and use it with experiment=NAME.",
+    )
+    request = compose(overrides, options.multirun)
+    require(
+        command == "train" or all(job.config.source for job in request.jobs),
+        "finetune needs source=MODEL: a run folder, a weights file or a W&B artifact.",
+    )
+    require(
+        not launched_ranks() or not (request.study or request.sweep_folder),
+        "A sweep or study starts its own ranks: use trainer.devices=N.",
+    )
+    if request.study:
+        request.study.dry_run |= options.dry_run
+        api.run_study(request, overrides)
+    elif options.dry_run:
+        from multigame.studies.cost import show_cost
 
-    register()
-    sys.argv = [parser.prog, *overrides, *flags]
+        plans = runs.check(request.jobs)
+        show_cost(
+            [(" ".join(j.overrides), p, "") for j, p in zip(request.jobs, plans, strict=True)]
+        )
+    elif request.sweep_folder:
+        _sweep(request, request.sweep_folder, overrides, flags)
+    else:
+        _one_run(request.jobs[0], overrides, flags)
+
+
+def _one_run(job: Job, overrides: list[str], flags: list[str]) -> None:
+    if launched_ranks():  # Hydra would make a folder for each rank.
+        runs.start(job)
+        return
+    from multigame.training.scale import Machine
+
+    Machine.of(runs.check([job])[0].config)
+    _run_hydra(lambda _: runs.start(job), [*overrides, f"hydra.run.dir={job.folder}"], flags)
+
+
+def _sweep(request: Request, folder: Path, overrides: list[str], flags: list[str]) -> None:
+    jobs, settings = request.jobs, request.hydra
+    runs.check(jobs)
+    at_once = settings.sweeper.get("n_jobs", 1) if request.searches else len(jobs)
+    sharing = Sharing.of(settings, jobs[0].config, at_once)
+    overrides = [*overrides, f"hydra.sweep.dir={folder}"]
+    if sharing and "n_jobs" in settings.launcher:
+        overrides.append(f"hydra.launcher.n_jobs={sharing.at_once}")
+    if request.searches:
+        require(jobs[0].config.eval.games, "A search needs ratings: eval.games cannot be 0.")
+        overrides += ["hydra.sweeper.direction=maximize"] * ("direction" in settings.sweeper)
+    swept = differing([arm_settings(job.overrides) for job in jobs])
+
+    def in_group(job: Job) -> Job:
+        arm = as_label({k: v for k, v in arm_settings(job.overrides).items() if k in swept})
+        return job._replace(config=sweeps.grouped(job.config, folder, arm))
+
+    def task(composed: DictConfig) -> float | None:
+        """A job returns its strength, for a sweeper that searches."""
+        own = HydraConfig.get()
+        say(f"\nJob {own.job.num}: {' '.join(own.overrides.task)}")
+        config = sharing.claim(typed(composed)) if sharing else typed(composed)
+        job = Job(config, folder / str(own.sweep.subdir), list(own.overrides.task))
+        rows = runs.start_or_resume(in_group(job)).metrics()
+        return next((float(row["strength"]) for row in reversed(rows) if "strength" in row), None)
+
+    sweeps.record(folder, [] if request.searches else list(map(in_group, jobs)))
     try:
-        hydra.main(str(built_in("conf")), PRIMARY, version_base="1.3")(job)()
-    except SystemExit as stop:
-        if isinstance(stop.__cause__, UserError):
-            raise stop.__cause__ from None
-        if sweep and stop.code:
-            say(f"To go on with the whole sweep: multigame resume {shlex.quote(str(sweep))}")
+        _run_hydra(task, overrides, flags)
+    except SystemExit:
+        say(f"To go on with the whole sweep: multigame resume {shlex.quote(str(folder))}")
         raise
+    if (best := folder / "optimization_results.yaml").exists():
+        print(f"\nThe search's best job:\n{best.read_text()}")
+    print(f"To compare the jobs: multigame report {shlex.quote(str(folder))}")
 
 
-def job(composed: DictConfig) -> None:
-    settings = HydraConfig.get()
-    if settings.mode == RunMode.MULTIRUN:
-        say(f"\nJob {settings.job.num}: {' '.join(settings.overrides.task)}")
-    try:
-        runs.start(Job(typed(composed), _shortest(Path(settings.runtime.output_dir))))
-    except UserError as error:
-        raise SystemExit(1) from error  # Hydra prints a traceback for any ordinary exception.
-
-
-def _shortest(path: Path) -> Path:
-    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+def _run_hydra(
+    task: Callable[[DictConfig], object], overrides: list[str], flags: list[str]
+) -> None:
+    register()
+    sys.argv = ["multigame", *map(for_hydra, overrides), *flags]
+    # Hydra would otherwise print a traceback for a user's mistake, instead of passing it on.
+    with env_override({"HYDRA_FULL_ERROR": "1"}):
+        hydra.main(str(built_in("conf")), PRIMARY, version_base="1.3")(task)()

@@ -10,9 +10,11 @@ from typing import Any, NamedTuple, cast
 
 import hydra
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
+from hydra.core.config_loader import ConfigLoader
 from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
@@ -20,8 +22,9 @@ from omegaconf.errors import OmegaConfBaseException
 
 from multigame.config.files import experiment_files, group_files, read_task, read_yaml, task_files
 from multigame.config.overrides import for_hydra
-from multigame.config.plain import explain
+from multigame.config.plain import convert, escaped, explain
 from multigame.config.schema import Config
+from multigame.config.study import StudyConfig
 from multigame.errors import UserError, require, unknown
 from multigame.files import built_in
 
@@ -33,20 +36,30 @@ class _Composable(Config):
     """Hydra cannot add a whole task to a typed mapping, so tasks get their type afterwards."""
 
     tasks: dict[str, Any] = field(default_factory=dict)
+    study: StudyConfig = field(default_factory=StudyConfig)
 
 
 class Job(NamedTuple):
     config: Config
     folder: Path
+    overrides: list[str]
+    """Those that made it, as a record."""
 
 
-class Jobs(NamedTuple):
+class Request(NamedTuple):
+    """What a command line asks for: a run, a sweep or a study."""
+
     jobs: list[Job]
+    """For a study, the one that its arms vary. For a search, one sample."""
     sweep_folder: Path | None
+    study: StudyConfig | None
+    searches: bool
+    """Whether a sweeper such as Optuna's chooses the jobs as it goes."""
+    hydra: DictConfig
 
 
-def register() -> None:
-    """Offer Hydra the schema, every task and experiment, and a fresh folder name."""
+def register() -> str:
+    """Offer Hydra the schema, every task and experiment, and a fresh folder, which it returns."""
     store = ConfigStore.instance()
     store.store("schema", _Composable)
     folder = f"runs/{datetime.now():%Y-%m-%d_%H-%M-%S}_{secrets.token_hex(2)}"
@@ -60,52 +73,83 @@ def register() -> None:
     for name, path in experiment_files().items():
         with suppress(UserError):
             store.store(name, read_yaml(path), "experiment", "_global_")
+    return folder
 
 
-def compose_jobs(overrides: Sequence[str], multirun: bool = False) -> Jobs:
+def compose(overrides: Sequence[str], multirun: bool = False) -> Request:
     """What Hydra would run for these overrides, worked out without touching the disk."""
-    with _hydra(), plain_errors():
-        loader = GlobalHydra.instance().config_loader()
-        overrides = [for_hydra(each) for each in overrides]
+    with our_hydra() as (loader, fresh_folder), plain_errors():
         mode = RunMode.MULTIRUN if multirun else RunMode.RUN
-        whole = loader.load_configuration(PRIMARY, overrides, mode)
-        if not multirun and whole.hydra.mode != RunMode.MULTIRUN:
-            return Jobs([Job(typed(whole), Path(str(whole.hydra.run.dir)))], None)
+        whole = loader.load_configuration(PRIMARY, [for_hydra(each) for each in overrides], mode)
+        own, written = whole.hydra, list(whole.hydra.overrides.task)
+        study = convert(StudyConfig, _resolved(whole, "study")["study"])
+        if study != StudyConfig():
+            require(
+                len(_expand(loader, written)) == 1,
+                "A study cannot be swept. Add arms to it, or set study.seeds.",
+            )
+            # The same command must find the same folder, to go on where it left off.
+            named = [each for each in (own.run.dir, own.sweep.dir) if each != fresh_folder]
+            folder = (
+                named[0] if named else f"runs/{own.runtime.choices.get('experiment') or 'study'}"
+            )
+            return Request([Job(typed(whole), Path(str(folder)), written)], None, study, False, own)
+        if not multirun and own.mode != RunMode.MULTIRUN:
+            job = Job(typed(whole), Path(str(own.run.dir)), written)
+            return Request([job], None, None, False, own)
 
-        from_file = whole.hydra.sweeper.get("params") or {}
-        swept = [f"{key}={values}" for key, values in from_file.items()]
-        parsed = OverridesParser.create(loader).parse_overrides(
-            [*swept, *whole.hydra.overrides.task]
-        )
-        folder, jobs = Path(whole.hydra.sweep.dir), []
-        for number, each in enumerate(BasicSweeper.split_arguments(parsed, None)[0]):
-            job = loader.load_sweep_config(whole, list(each))
-            job.hydra.job.num = job.hydra.job.id = number
-            jobs.append(Job(typed(job), folder / str(job.hydra.sweep.subdir)))
-        return Jobs(jobs, folder)
+        searches = own.runtime.choices["hydra/sweeper"] != "basic"
+        swept = [f"{key}={values}" for key, values in (own.sweeper.get("params") or {}).items()]
+        folder, jobs = Path(str(own.sweep.dir)), []
+        for number, each in enumerate(_expand(loader, swept + written, searches)):
+            composed = loader.load_sweep_config(whole, each)
+            composed.hydra.job.num = composed.hydra.job.id = number
+            jobs.append(Job(typed(composed), folder / str(composed.hydra.sweep.subdir), each))
+        return Request(jobs, folder, None, searches, own)
+
+
+def _expand(loader: ConfigLoader, overrides: list[str], sample: bool = False) -> list[list[str]]:
+    """The overrides of every job, or with `sample` those of one job that a search could choose."""
+    parsed = OverridesParser.create(loader).parse_overrides(overrides)
+    if not sample:
+        return [list(each) for each in BasicSweeper.split_arguments(parsed, None)[0]]
+
+    def one_value(each: Override) -> str:
+        if not each.is_sweep_override():
+            return str(each.input_line)
+        value: Any = each.value()
+        if each.is_interval_sweep():
+            return f"{each.get_key_element()}={value.start:.15g}"
+        return f"{each.get_key_element()}={next(iter(each.sweep_string_iterator()))}"
+
+    return [list(map(one_value, parsed))]
+
+
+def _resolved(composed: DictConfig, *keys: str) -> dict[str, Any]:
+    sections = {key: composed[key] for key in keys}
+    return {
+        key: OmegaConf.to_container(value, resolve=True) if OmegaConf.is_config(value) else value
+        for key, value in sections.items()
+    }
 
 
 def typed(composed: DictConfig) -> Config:
-    """Merging into the schema also catches keys that `+` has added."""
-    ours = OmegaConf.masked_copy(composed, [str(key) for key in composed if key != "hydra"])
-    settings = cast(dict[str, Any], OmegaConf.to_container(ours, resolve=True))
-    whole = [
-        name
-        for name, task in settings["tasks"].items()
-        if isinstance(task, dict) and "game" in task
-    ]
-    for name in settings["tasks"].keys() - whole:
+    """Converting also catches keys that `+` has added."""
+    settings = _resolved(composed, *(str(key) for key in composed if key not in ("hydra", "study")))
+    tasks = settings["tasks"]
+    whole = [name for name, task in tasks.items() if isinstance(task, dict) and "game" in task]
+    for name in tasks.keys() - whole:
         raise UserError(
             f"Task '{name}' has settings but no game. Add it to tasks=, or set tasks.{name}.game. "
             f"This run has: {', '.join(whole) or 'no tasks'}."
         )
-    return cast(Config, OmegaConf.to_object(OmegaConf.merge(Config, settings)))
+    return convert(Config, settings)
 
 
 def with_overrides(config: Config, overrides: Sequence[str]) -> Config:
     """A stored config with some of its values changed."""
     with plain_errors():
-        changed = OmegaConf.structured(config)
+        changed = cast(DictConfig, OmegaConf.merge(Config, escaped(asdict(config))))
         for each in OverridesParser.create().parse_overrides(list(overrides)):
             require(
                 not each.is_sweep_override() and not each.is_delete(),
@@ -116,13 +160,13 @@ def with_overrides(config: Config, overrides: Sequence[str]) -> Config:
 
 
 @contextmanager
-def _hydra() -> Iterator[None]:
+def our_hydra() -> Iterator[tuple[ConfigLoader, str]]:
     """Our Hydra for a while, even inside a user's own Hydra application."""
     theirs, GlobalHydra.instance().hydra = GlobalHydra.instance().hydra, None
     try:
-        register()
+        fresh_folder = register()
         with hydra.initialize_config_dir(str(built_in("conf")), PRIMARY, version_base="1.3"):
-            yield
+            yield GlobalHydra.instance().config_loader(), fresh_folder
     finally:
         GlobalHydra.instance().hydra = theirs
 
@@ -151,6 +195,8 @@ def _explain_missing(error: MissingConfigException) -> UserError:
         "tasks": ("task", task_files(), read_task),
         "experiment": ("experiment", experiment_files(), read_yaml),
     }.get(group, (group, group_files(group), read_yaml))
+    if (group, name) == ("hydra/sweeper", "optuna"):
+        return UserError("Optuna's sweeper is an extra: `pip install hydra-optuna-sweeper`.")
     if name in files:
         read(files[name])
     return unknown(kind, name, files or error.options or ())

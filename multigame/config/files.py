@@ -1,5 +1,6 @@
 """Task, experiment and preset files, ours and the user's."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,13 @@ def read_yaml(path: Path) -> dict[str, Any]:
         raise UserError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
     require(isinstance(data, dict), f"{path} must hold 'name: value' settings.")
     return data
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except (ValueError, OSError) as error:
+        raise UserError(f"{path} is not valid JSON: {error}") from None
 
 
 def read_task(path: Path) -> TaskConfig:

@@ -10,6 +10,7 @@ from hydra.core.override_parser.types import Quote, QuotedString
 
 Overrides = str | Sequence[str]
 PATH_KEYS = ("source", "hydra.run.dir", "hydra.sweep.dir")
+NOT_PART_OF_AN_ARM = re.compile(r"seed$|(hydra|wandb|trainer|eval)[./]")
 
 
 def _quoted(text: str) -> str:
@@ -31,6 +32,26 @@ def for_hydra(override: str) -> str:
         )
         return f"{key}={','.join(map(_quoted, paths))}"
     return override
+
+
+def is_for_hydra(override: str) -> bool:
+    """Whether it sets up Hydra itself: a launcher, a sweeper or a folder."""
+    return override.lstrip("+~").startswith(("hydra.", "hydra/"))
+
+
+def as_settings(overrides: Sequence[str]) -> dict[str, str]:
+    """The last value of each key, as it was written but for quotes around it."""
+    pairs = (each.lstrip("+").partition("=") for each in overrides)
+    return {key: re.sub(r"^(['\"])(.*)\1$", r"\2", value) for key, _, value in pairs}
+
+
+def arm_settings(overrides: Sequence[str]) -> dict[str, str]:
+    """The settings that can make one arm differ from another."""
+    return {k: v for k, v in as_settings(overrides).items() if not NOT_PART_OF_AN_ARM.match(k)}
+
+
+def as_label(settings: Mapping[str, object]) -> str:
+    return " ".join(f"{key}={value}" for key, value in settings.items())
 
 
 def as_overrides(overrides: Sequence[Overrides], settings: Mapping[str, Any]) -> list[str]:

@@ -148,6 +148,9 @@ class WandbConfig:
     project: str = "multigame"
     entity: str | None = None
     group: str | None = None
+    """In a sweep or study, by default its folder's name."""
+    job_type: str | None = None
+    """In a sweep or study, by default the arm."""
     tags: list[str] = field(default_factory=list)
 
 

@@ -2,14 +2,14 @@
 
 import math
 import re
-from collections.abc import Iterator
 from dataclasses import asdict
-from typing import Any
 
+from multigame.config.plain import flatten
 from multigame.config.schema import Config
 from multigame.errors import require, unknown
 
 MAX_SIMULATIONS = 100_000
+MAX_GAMES = 100_000  # In a match.
 ABOVE_ZERO = math.ulp(0)
 NAME = re.compile(r"\w[\w-]*")
 
@@ -34,14 +34,6 @@ RANGES = {
 }
 
 
-def flatten(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
-    if isinstance(value, dict | list):
-        for name, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from flatten(item, f"{key}.{name}" if key else str(name))
-    else:
-        yield key, value
-
-
 def validate(config: Config) -> None:
     for key, value in flatten(asdict(config)):
         if key in CHOICES and value is not None and value not in CHOICES[key]:
@@ -49,9 +41,14 @@ def validate(config: Config) -> None:
         if isinstance(value, int | float) and not isinstance(value, bool):
             _check_range(key, value)
     for name, task in config.tasks.items():
-        for text in (name, task.head or name):
-            require(NAME.fullmatch(text), f"'{text}' may hold only letters, digits, _ and -.")
+        require_name(name)
+        require_name(task.head or name)
     require(config.transfer.stages, "transfer.stages needs at least one stage.")
+
+
+def require_name(text: str) -> None:
+    """Names go into tensor names, metric keys and paths."""
+    require(NAME.fullmatch(text), f"The name '{text}' may hold only letters, digits, _ and -.")
 
 
 def _check_range(key: str, value: float) -> None:

@@ -6,7 +6,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from multigame.config.validate import MAX_SIMULATIONS
+from multigame.config.validate import MAX_GAMES, MAX_SIMULATIONS
 from multigame.errors import UserError, require
 from multigame.evaluation.match import MatchResult, play_match
 from multigame.evaluation.players import Player, RandomPlayer, RolloutPlayer
@@ -17,8 +17,6 @@ from multigame.rules.task import Task
 
 if TYPE_CHECKING:
     from multigame.evaluation.model import Model
-
-MAX_GAMES = 100_000
 
 
 @dataclass(frozen=True)
@@ -69,9 +67,9 @@ def meet(
     for card in cards:
         card.adapt(task)
     from multigame.model import hardware
-    from multigame.model.threads import default_threads, search_threads
+    from multigame.model.threads import Threads, default_threads
 
     count = default_threads(hardware.default_accelerator())
     one, other = (each.seat(task, simulations, count) for each in (first, second))
-    with search_threads(count) as threads:
-        return task, play_match(one, other, task.game, games, seed, threads, count)
+    with Threads(count) as threads:
+        return task, play_match(one, other, task.game, games, seed, threads)

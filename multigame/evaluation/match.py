@@ -1,9 +1,12 @@
 """Matches: seeded random openings, each played once with each colour."""
 
 import math
-from concurrent.futures import Executor
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from statistics import NormalDist
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -12,7 +15,10 @@ from multigame.rules.game import Game
 from multigame.rules.positions import Positions
 from multigame.rules.state import BLACK, ONGOING, WHITE, Array
 
-MAX_GAMES_AT_ONCE = 64  # Per thread. It bounds the memory of the trees.
+if TYPE_CHECKING:
+    from multigame.model.threads import Threads
+
+MAX_GAMES_AT_ONCE = 64  # Per player and thread. It bounds the memory of the trees.
 SHORTEST_OPENING = 2
 
 
@@ -55,14 +61,19 @@ def openings(game: Game, count: int, rng: np.random.Generator) -> Positions:
 
 
 def play_games(
-    first: Player, second: Player, positions: Positions, colours: Array, seeds: Array
+    players: Sequence[Player], seats: Array, positions: Positions, seeds: Array
 ) -> Array:
-    """Play `positions` to their ends, in place. `colours` are the first player's."""
-    outcomes = np.full(len(positions), ONGOING)
-    seats = [(first.mover(len(positions)), colours), (second.mover(len(positions)), -colours)]
+    """Play `positions` to their ends, in place, and return the outcomes.
+
+    `seats` is [games, 2]: the indices of Black and White. Each player moves in all of its games
+    at once.
+    """
+    games, outcomes = np.arange(len(positions)), np.full(len(positions), ONGOING)
+    movers = {i: players[i].mover(int((seats == i).any(1).sum())) for i in np.unique(seats)}
     while (outcomes == ONGOING).any():
-        for move, colour in seats:
-            turn = np.flatnonzero((outcomes == ONGOING) & (positions.to_play == colour))
+        for index, move in movers.items():
+            to_move = seats[games, (positions.to_play == WHITE).astype(int)]
+            turn = np.flatnonzero((outcomes == ONGOING) & (to_move == index))
             if len(turn):
                 waiting = positions[turn]
                 outcomes[turn] = waiting.play(move(waiting, seeds[turn]))
@@ -70,28 +81,61 @@ def play_games(
     return outcomes
 
 
-def play_match(
-    first: Player, second: Player, game: Game, games: int, seed: int, threads: Executor, parts: int
-) -> MatchResult:
-    """The games are divided into at least `parts` batches, which `threads` play."""
-    rng, numbers = np.random.default_rng(seed), np.arange(games)
-    starts = openings(game, (games + 1) // 2, rng)
-    colours = np.where(numbers % 2 == 0, BLACK, WHITE)
-    seeds = rng.integers(2**64, size=games, dtype=np.uint64)
+class Pairing(NamedTuple):
+    """A match between two of a list of players."""
 
-    def play(batch: Array) -> list[tuple[int, tuple[int, ...]]]:
-        positions = starts[batch // 2]
+    first: int
+    second: int
+    seed: int
+
+
+def play_matches(
+    players: Sequence[Player],
+    pairings: Sequence[Pairing],
+    game: Game,
+    games: int,
+    threads: "Threads",
+    games_at_once: int = MAX_GAMES_AT_ONCE,
+) -> list[MatchResult]:
+    """Several matches in step, so that a player's batches draw on all of its matches."""
+    numbers = np.arange(games)
+    colours = np.where(numbers % 2 == 0, BLACK, WHITE)  # The first player's.
+    draws = {}
+    for seed in {pairing.seed for pairing in pairings}:
+        rng = np.random.default_rng(seed)
+        starts = openings(game, (games + 1) // 2, rng)[numbers // 2]
+        draws[seed] = starts, rng.integers(2**64, size=games, dtype=np.uint64)
+
+    def play(part: Array) -> list[list[tuple[int, tuple[int, ...]]]]:
+        positions = Positions.join([draws[each.seed][0][part] for each in pairings])
+        seeds = np.concatenate([draws[each.seed][1][part] for each in pairings])
+        seats = np.array([each[:2][:: colours[n]] for each in pairings for n in part])
         results = (
-            play_games(first, second, positions, colours[batch], seeds[batch]) * colours[batch]
+            play_games(players, seats, positions, seeds).reshape(-1, len(part)) * colours[part]
         )
-        return [(int(result), positions.moves(index)) for index, result in enumerate(results)]
+        return [
+            [
+                (int(result), positions.moves(row * len(part) + at))
+                for at, result in enumerate(match)
+            ]
+            for row, match in enumerate(results)
+        ]
 
-    batches = np.array_split(numbers, min(games, max(parts, math.ceil(games / MAX_GAMES_AT_ONCE))))
-    results, records = zip(
-        *(each for part in threads.map(play, batches) for each in part), strict=True
-    )
+    busiest = max(Counter(player for each in pairings for player in each[:2]).values())
+    count = threads.count * math.ceil(busiest * games / games_at_once / threads.count)
+    parts = threads.map(play, np.array_split(numbers, min(games, count)))
+    return [_result(list(chain(*match))) for match in zip(*parts, strict=True)]
+
+
+def play_match(
+    first: Player, second: Player, game: Game, games: int, seed: int, threads: "Threads"
+) -> MatchResult:
+    return play_matches([first, second], [Pairing(0, 1, seed)], game, games, threads)[0]
+
+
+def _result(games: list[tuple[int, tuple[int, ...]]]) -> MatchResult:
+    results, records = zip(*games, strict=True)
     wins, draws, losses = (results.count(result) for result in (1, 0, -1))
-    score, distinct = (wins + draws / 2) / games, len(set(records))
-    return MatchResult(
-        games, wins, draws, losses, score, wilson_interval(score, distinct), distinct
-    )
+    score, distinct = (wins + draws / 2) / len(games), len(set(records))
+    interval = wilson_interval(score, distinct)
+    return MatchResult(len(games), wins, draws, losses, score, interval, distinct)

@@ -51,11 +51,15 @@ class Training:
     """Searched in each task."""
     train_steps: int
     seconds: float
+    """Not counting ratings."""
+    finished: bool
     seed: int
     source: str | None
     transfer: str | None
     backend: str
     version: str
+    artifact: str
+    """The name that the run's last weights have in W&B."""
 
 
 @dataclass

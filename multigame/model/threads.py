@@ -17,14 +17,18 @@ def usable_cores() -> int:
 
 
 def default_threads(accelerator: str, ranks: int = 1) -> int:
+    """For each of `ranks` processes that share this machine."""
     cores = max(1, usable_cores() // ranks)
     return cores if accelerator == "cpu" else min(cores, MAX_GPU_THREADS)
 
 
-def search_threads(count: int) -> ThreadPoolExecutor:
+class Threads(ThreadPoolExecutor):
     """Each thread keeps torch to itself, instead of starting a team on every core."""
-    torch.get_num_threads()  # Fixes this thread's own count before the workers set theirs.
-    return ThreadPoolExecutor(count, "search", initializer=torch.set_num_threads, initargs=(1,))
+
+    def __init__(self, count: int) -> None:
+        torch.get_num_threads()  # Fixes this thread's own count before the workers set theirs.
+        super().__init__(count, "search", initializer=torch.set_num_threads, initargs=(1,))
+        self.count = count
 
 
 @contextmanager

@@ -8,15 +8,14 @@ import safetensors.torch
 import torch
 
 from multigame.errors import UserError
-from multigame.files import replacing
+from multigame.files import write_whole
 from multigame.model.card import METADATA_KEY, Card, read_card
 from multigame.model.network import Network
 
 
 def save_weights(network: Network, card: Card, path: Path) -> None:
     tensors = {name: each.cpu().contiguous() for name, each in network.state_dict().items()}
-    with replacing(path) as file:
-        file.write(safetensors.torch.save(tensors, {METADATA_KEY: json.dumps(asdict(card))}))
+    write_whole(path, safetensors.torch.save(tensors, {METADATA_KEY: json.dumps(asdict(card))}))
 
 
 def load_weights(path: Path) -> Network:

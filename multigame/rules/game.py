@@ -76,6 +76,8 @@ class Game(ABC):
     """Per-cell layers in the state, counting the board."""
     symmetries: ClassVar[tuple[Symmetry, ...]] = (IDENTITY,)
     """Those that transpose the board are left out when it is not square."""
+    slant: ClassVar[int] = 0
+    """Half cells by which each row is drawn to the right of the one above."""
 
     def __post_init__(self) -> None:
         self.require_board(1, len(notation.COLUMN_LETTERS))
@@ -143,4 +145,4 @@ class Game(ABC):
         return name if self.action_planes == 1 else f"{name}/{plane + 1}"
 
     def display(self, state: State) -> str:
-        return notation.diagram(state)
+        return notation.diagram(state, slant=self.slant)

@@ -169,6 +169,11 @@ class Positions:
         positions.restart(np.arange(count), game.initial(), [0] * count, [0] * count)
         return positions
 
+    @classmethod
+    def join(cls, parts: Sequence["Positions"]) -> "Positions":
+        arrays = zip(*(part.history for part in parts), strict=True)
+        return cls(parts[0].game, History(*map(np.concatenate, arrays)))
+
     def __len__(self) -> int:
         return len(self.history.lengths)
 

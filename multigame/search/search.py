@@ -18,8 +18,8 @@ Evaluator = Callable[[Array, Array], tuple[Array, Array]]
 """From planes [batch, planes, rows, columns] and scalars [batch, scalars], to policy logits
 [batch, actions] and values to the mover [batch]."""
 
-CACHE_BYTES_PER_GAME = 2**17
-MIN_CACHE_BYTES = 2**23
+CACHE_BYTES_PER_NODE = 2**13
+MAX_CACHE_BYTES = 2**26
 
 
 class Search:
@@ -49,8 +49,9 @@ class Search:
             np.zeros((rows, game.actions), np.float32),
             np.zeros(rows, np.float32),
         )
-        cache_bytes = 0 if rollouts else max(MIN_CACHE_BYTES, games * CACHE_BYTES_PER_GAME)
-        trees = Tree.zeros(game, games, config.simulations + 1)
+        nodes = config.simulations + 1
+        cache_bytes = 0 if rollouts else min(MAX_CACHE_BYTES, games * nodes * CACHE_BYTES_PER_NODE)
+        trees = Tree.zeros(game, games, nodes)
         self.work = Workspace(trees, batch, Cache.empty(game, cache_bytes), Scratch.of(game))
 
     def use(self, evaluator: Evaluator) -> "Search":

@@ -8,7 +8,7 @@ import numpy as np
 from multigame.config.schema import Config
 from multigame.model.inference import Inference, Sample
 from multigame.model.network import Network
-from multigame.model.threads import search_threads
+from multigame.model.threads import Threads
 from multigame.rules.state import Array
 from multigame.rules.task import Task
 from multigame.selfplay.actor import Actor, Played, Unfinished
@@ -36,7 +36,7 @@ class Crew:
         rank: int = 0,
         ranks: int = 1,
     ) -> None:
-        self.threads = search_threads(threads)
+        self.threads = Threads(threads)
         self.spread: Callable[..., Iterator[Any]] = (
             self.threads.map if network.device.type == "cpu" else map
         )

@@ -50,7 +50,7 @@ class ProgressBar:
 
     def __init__(self, shown: bool) -> None:
         console = plain_console(stderr=True)
-        self._live = console.is_terminal or console.is_jupyter
+        self._live = console.is_interactive or console.is_jupyter
         self._shown = shown
         self._bar = rich_progress.Progress(
             rich_progress.BarColumn(),

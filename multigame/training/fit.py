@@ -29,7 +29,7 @@ def fit(config: Config, folder: RunFolder, stop: StopFlag) -> int:
     plan = make_plan(config, folder.source)
     machine, start = Machine.of(config), make_start(plan)
     leads = is_leader()
-    tracker = Tracker(config, folder) if leads else None
+    tracker = Tracker(plan, folder) if leads else None
     if tracker:
         _introduce(plan, start, machine, folder, tracker)
 

@@ -14,11 +14,21 @@ from multigame.config.files import read_yaml
 from multigame.config.plain import from_plain
 from multigame.config.schema import Config
 from multigame.errors import UserError, require
-from multigame.files import replacing
+from multigame.files import write_whole
+from multigame.model.card import read_card
 from multigame.model.locate import WEIGHTS
 from multigame.training.progress import Metrics
 
-SWEEP_FILE = "sweep.yaml"
+SWEEP_FILE = "sweep.json"
+STUDY_FILE = "study.json"
+
+
+def require_writable(folder: Path) -> None:
+    nearest = next(path for path in (folder, *folder.resolve().parents) if path.exists())
+    require(
+        nearest.is_dir() and os.access(nearest, os.W_OK),
+        f"Cannot make '{folder}': '{nearest}' is not a folder that can be written to.",
+    )
 
 
 @dataclass(frozen=True)
@@ -35,6 +45,10 @@ class RunFolder:
     @property
     def config_file(self) -> Path:
         return self.path / "config.yaml"
+
+    @property
+    def overrides_file(self) -> Path:
+        return self.path / "overrides.json"
 
     @property
     def metrics_file(self) -> Path:
@@ -61,17 +75,13 @@ class RunFolder:
     def require_unused(self) -> None:
         """Refuse a folder in which a new run would overwrite anything."""
         ours = (self.config_file, self.metrics_file, self.weights, self.checkpoint, self.source)
-        for path in (*ours, self.path / SWEEP_FILE, *self.snapshots()):
+        for path in (*ours, self.path / SWEEP_FILE, self.path / STUDY_FILE, *self.snapshots()):
             require(
                 not path.exists(),
                 f"'{self}' already holds {path.name}. Choose another folder, or continue a run "
                 "with `multigame resume`.",
             )
-        nearest = next(p for p in (self.path, *self.path.resolve().parents) if p.exists())
-        require(
-            nearest.is_dir() and os.access(nearest, os.W_OK),
-            f"Cannot make '{self}': '{nearest}' is not a folder that can be written to.",
-        )
+        require_writable(self.path)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -87,12 +97,22 @@ class RunFolder:
         return from_plain(Config, read_yaml(self.config_file), self.config_file)
 
     def write_config(self, config: Config) -> None:
-        write_yaml(self.config_file, asdict(config))
+        text = yaml.safe_dump(asdict(config), sort_keys=False, allow_unicode=True)
+        write_whole(self.config_file, text)
+
+    def is_finished(self) -> bool:
+        return self.weights.exists() and read_card(self.weights).lineage[-1].finished
 
     def metrics(self) -> list[Metrics]:
         """One row a round. A last line that was cut off in mid-write is left out."""
-        text = self.metrics_file.read_text() if self.metrics_file.exists() else ""
-        return [json.loads(line) for line in text.split("\n")[:-1]]
+        data = self.metrics_file.read_bytes() if self.metrics_file.exists() else b""
+        rows = []
+        for number, line in enumerate(data.split(b"\n")[:-1], 1):
+            try:
+                rows.append(dict(json.loads(line)))
+            except (ValueError, TypeError):
+                raise UserError(f"Line {number} of {self.metrics_file} is damaged.") from None
+        return rows
 
     def append_metrics(self, row: Metrics) -> None:
         with self.metrics_file.open("a") as file:
@@ -101,13 +121,7 @@ class RunFolder:
     def rewind(self, rounds: int, positions: int) -> None:
         """Drop what was written after the checkpoint, since those rounds will be played again."""
         kept = self.metrics()[:rounds]
-        with replacing(self.metrics_file) as file:
-            file.writelines(f"{json.dumps(row)}\n".encode() for row in kept)
+        write_whole(self.metrics_file, "".join(f"{json.dumps(row)}\n" for row in kept))
         for path in self.snapshots():
             if int(path.stem) > positions:
                 path.unlink()
-
-
-def write_yaml(path: Path, data: object) -> None:
-    with replacing(path) as file:
-        yaml.safe_dump(data, file, sort_keys=False, allow_unicode=True, encoding="utf-8")

@@ -1,6 +1,7 @@
 """Running `fit` on every rank: in this process, or in one new process per device."""
 
 import logging
+import multiprocessing
 import os
 import socket
 import uuid
@@ -49,6 +50,9 @@ def _spawn(config: Config, folder: RunFolder) -> int:
         max_restarts=0,
         start_method="spawn",
     )
+    # A joblib worker has a start method of its own, which new processes would not know.
+    if multiprocessing.get_start_method(allow_none=True) == "loky":
+        multiprocessing.set_start_method("spawn", force=True)
     logging.getLogger("torch.distributed.elastic").setLevel(logging.CRITICAL)
     try:
         with env_override(_rank_environment()):

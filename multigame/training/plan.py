@@ -1,6 +1,7 @@
 """Everything about a run that can be worked out, and found wrong, before any work starts."""
 
 from dataclasses import asdict, dataclass, replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from multigame.config.files import group_files, read_yaml, task_files
@@ -31,8 +32,8 @@ class Plan:
         return self.targets + self.rehearsed
 
 
-def make_plan(config: Config, source_copy: Path | None = None) -> Plan:
-    """A run that has started reads its source from `source_copy`, in its own folder."""
+def make_plan(config: Config, stand_in: Path | Card | None = None) -> Plan:
+    """`stand_in` replaces the source: a run's own copy, or the card of one that is yet to train."""
     validate(config)
     require(
         config.tasks,
@@ -46,11 +47,13 @@ def make_plan(config: Config, source_copy: Path | None = None) -> Plan:
             replace(config.transfer, name="full") == TransferConfig(),
             "The transfer settings need a source: add source=MODEL.",
         )
-    source = None if config.source is None else locate(source_copy or config.source)
-    source_card = read_card(source) if source else None
+    source, source_card = None, stand_in if isinstance(stand_in, Card) else None
+    if config.source is not None and not isinstance(stand_in, Card):
+        source = locate(stand_in or config.source)
+        source_card = read_card(source)
 
     architecture = _architecture(config.model, source_card)
-    card = source_card if source_card and config.transfer.load else Card(architecture)
+    card = _inherited(source_card, config.transfer.load) if source_card else Card(architecture)
     rehearsed = _rehearsed(config, source_card)
     card = card.including(rehearsed + targets)
     unlimited = config.budget.positions is None and config.budget.minutes is None
@@ -65,6 +68,22 @@ def make_plan(config: Config, source_copy: Path | None = None) -> Plan:
     trained = {task.name for task in targets + rehearsed}
     rated = [card.adapt(find_task(name, [card])) for name in rated_names if name not in trained]
     return Plan(config, targets, rehearsed, rated, source, source_card, card)
+
+
+def _inherited(source: Card, load: list[str]) -> Card:
+    """The source's card, without the planes and heads that are not loaded."""
+
+    def loaded(tensor: str) -> bool:
+        return any(fnmatchcase(tensor, pattern) for pattern in load)
+
+    heads = {name: head for name, head in source.heads.items() if loaded(f"heads.{name}.stem_bias")}
+    return replace(
+        source,
+        planes=[name for name in source.planes if loaded(f"stem.planes.{name}")],
+        heads=heads,
+        tasks={name: task for name, task in source.tasks.items() if task.head in heads},
+        lineage=source.lineage if load else [],
+    )
 
 
 def _names(value: object) -> list[str]:

@@ -27,6 +27,9 @@ class Progress:
     rating_seconds: list[float] = field(default_factory=list)
     backend: str = "none"
 
+    def is_over(self, budget: BudgetConfig) -> bool:
+        return self.fraction_of(budget) == 1 and self.train_steps == self.train_steps_due
+
     def fraction_of(self, budget: BudgetConfig) -> float:
         by_positions = self.positions / (budget.positions or math.inf)
         return min(1.0, max(by_positions, self.seconds / 60 / (budget.minutes or math.inf)))

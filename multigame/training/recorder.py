@@ -13,12 +13,14 @@ from multigame.model.inference import Inference
 from multigame.model.weights import save_weights
 from multigame.training import checkpoint
 from multigame.training.console import ProgressBar
+from multigame.training.interference import gradient_cosines
 from multigame.training.metrics import for_task
 from multigame.training.module import AlphaZero
 from multigame.training.progress import Metrics
 from multigame.training.tracking import Tracker
 
-MAX_RATING_SHARE = 0.07  # Of the run's time. The last round is rated regardless.
+MAX_RATING_SHARE = 0.09  # Of the run's time. The last round is rated regardless.
+LADDER_POSITIONS_PER_GAME = 300  # A ladder game takes about as long as this much self-play.
 
 
 class Recorder(lightning.Callback):
@@ -53,6 +55,8 @@ class Recorder(lightning.Callback):
             progress.snapshots = snapshots
             if self.tracker:
                 self._save_snapshot()
+                batches = rounds.batches(progress.train_steps)
+                row |= gradient_cosines(self.module.network, batches, self.config.optim)
             if self.config.eval.games and (last or self._can_afford_rating()):
                 row |= self._rate() if self.tracker else {}
                 progress.rating_seconds.append(rounds.tick())
@@ -81,9 +85,15 @@ class Recorder(lightning.Callback):
             self.tracker.log(row)
 
     def _can_afford_rating(self) -> bool:
-        progress = self.module.rounds.progress
-        past = progress.rating_seconds
-        return sum(past + past[-1:]) <= MAX_RATING_SHARE * progress.seconds
+        """Whether this rating and the last one together stay within their share of the run."""
+        rounds = self.module.rounds
+        progress, past = rounds.progress, rounds.progress.rating_seconds
+        games = self.config.eval.games * len(self.plan.trained + self.plan.rated)
+        guess = games * LADDER_POSITIONS_PER_GAME * progress.seconds / progress.positions
+        expected = past[-1] if past else guess
+        so_far = sum(past) + expected <= MAX_RATING_SHARE * progress.seconds
+        in_all = sum(past) + 2 * expected <= MAX_RATING_SHARE * progress.seconds / rounds.fraction
+        return so_far and in_all
 
     def _rate(self) -> Metrics:
         rounds, threads, row = self.module.rounds, self.module.machine.threads, Metrics()
@@ -93,26 +103,28 @@ class Recorder(lightning.Callback):
             )
             evaluator = inference.refresh(rounds.sample(task))
             player = NetworkPlayer(task, evaluator, self.config.eval.simulations)
-            scores = climb(player, task, self.config.eval.games, rounds.crew.threads, threads)
+            scores = climb(player, task, self.config.eval.games, rounds.crew.threads)
             row |= for_task(task.name, scores)
-        return row
+        strengths = [float(row[f"{task.name}/strength"]) for task in self.plan.targets]
+        return row | {"strength": sum(strengths) / len(strengths)}
 
     def _save_snapshot(self) -> None:
-        path = self.folder.snapshot(self.module.rounds.progress.positions)
-        path.parent.mkdir(exist_ok=True)
-        self._save_weights(path)
+        self._save_weights(self.folder.snapshot(self.module.rounds.progress.positions))
 
     def _save_weights(self, path: Path) -> None:
         progress, card, config = self.module.rounds.progress, self.plan.card, self.config
+        assert self.tracker is not None
         this_run = Training(
             games={task.name: task.config.game for task in self.plan.trained},
             positions=dict(progress.task_positions),
             train_steps=progress.train_steps,
-            seconds=progress.seconds,
+            seconds=progress.seconds - sum(progress.rating_seconds),
+            finished=progress.is_over(config.budget),
             seed=config.seed,
             source=config.source and Path(config.source).name,
             transfer=config.source and config.transfer.name,
             backend=progress.backend,
             version=version("multigame"),
+            artifact=self.tracker.artifact_name,
         )
         save_weights(self.module.network, replace(card, lineage=[*card.lineage, this_run]), path)

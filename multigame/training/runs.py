@@ -1,21 +1,18 @@
-"""Starting and resuming runs. Nothing is written until everything has been checked."""
+"""Starting and resuming one run. Nothing is written until everything has been checked."""
 
 import shlex
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import asdict
-from pathlib import Path
+from dataclasses import replace
 
 from multigame.config.compose import Job, with_overrides
-from multigame.config.files import read_yaml
-from multigame.config.plain import from_plain
 from multigame.config.schema import Config
 from multigame.errors import require
-from multigame.files import replacing
+from multigame.files import write_json, write_whole
 from multigame.model.card import read_card
 from multigame.training.cluster import is_leader
 from multigame.training.console import say, show_results
-from multigame.training.folder import SWEEP_FILE, RunFolder, write_yaml
+from multigame.training.folder import RunFolder
 from multigame.training.plan import Plan, make_plan
 from multigame.training.progress import Progress
 
@@ -30,13 +27,24 @@ def check(jobs: Sequence[Job]) -> list[Plan]:
     require(len(set(folders)) == len(folders), "Two jobs of the sweep would share a folder.")
     for job in jobs if is_leader() else ():
         RunFolder(job.folder).require_unused()
-    from multigame.training.scale import Machine
+    check_with_torch(plans)
+    return plans
+
+
+def check_with_torch(plans: Sequence[Plan]) -> None:
     from multigame.training.transfer import make_start
 
     for plan in plans:
-        Machine.of(plan.config)
         make_start(plan)
-    return plans
+
+
+def require_only(allowed: Sequence[str], overrides: Sequence[str]) -> None:
+    for override in overrides:
+        key = override.partition("=")[0].lstrip("+")
+        require(
+            any(f"{key}.".startswith(f"{each}.") for each in allowed),
+            f"Resuming cannot change '{key}', only: {', '.join(allowed)}.",
+        )
 
 
 def start(job: Job) -> RunFolder:
@@ -47,59 +55,33 @@ def start(job: Job) -> RunFolder:
     with _held(folder):
         if is_leader():
             folder.require_unused()  # Again, now that no other process can get in between.
+            write_json(folder.overrides_file, job.overrides)
             if plan.source:
-                with replacing(folder.source) as file:
-                    file.write(plan.source.read_bytes())
+                write_whole(folder.source, plan.source.read_bytes())
         _run(plan, config, folder)
     return folder
 
 
-def resume(path: Path, overrides: Sequence[str] = ()) -> list[RunFolder]:
-    """Continue a run, or each job of a sweep in turn, those that never started included."""
-    for override in overrides:
-        key = override.partition("=")[0].lstrip("+")
-        require(
-            any(f"{key}.".startswith(f"{allowed}.") for allowed in RESUMABLE),
-            f"A resumed run cannot change '{key}', only: {', '.join(RESUMABLE)}.",
-        )
-    if RunFolder(path).config_file.exists():
-        return [_resume_run(RunFolder(path), overrides)]
-    require(
-        (path / SWEEP_FILE).exists(),
-        f"'{path}' is not a run or a sweep: it holds no config.yaml or {SWEEP_FILE}.",
-    )
-    folders = []
-    for name, stored in read_yaml(path / SWEEP_FILE).items():
-        folder = RunFolder(path / str(name))
-        require(
-            folder.path.resolve().is_relative_to(path.resolve()), f"'{folder}' is outside '{path}'."
-        )
-        if folder.config_file.exists():
-            folders.append(_resume_run(folder, overrides))
-        else:
-            config = with_overrides(from_plain(Config, stored, path / SWEEP_FILE), overrides)
-            folders.append(start(Job(config, folder.path)))
-    return folders
-
-
-def record_sweep(path: Path, jobs: Sequence[Job]) -> None:
-    """Keep every job's config, so that `resume` can start those that never did."""
-    RunFolder(path).require_unused()
-    path.mkdir(parents=True, exist_ok=True)
-    write_yaml(path / SWEEP_FILE, {str(j.folder.relative_to(path)): asdict(j.config) for j in jobs})
-
-
-def _resume_run(folder: RunFolder, overrides: Sequence[str]) -> RunFolder:
-    plan = make_plan(with_overrides(folder.config(), overrides), folder.source)
+def resume(folder: RunFolder, config: Config) -> RunFolder:
+    plan = make_plan(config, folder.source)
     with _held(folder):
-        if _is_finished(folder, plan):
+        if _is_over(folder, plan):
             say(f"{folder} has spent its budget. To extend it, give a larger one.")
         else:
             _run(plan, plan.config, folder)
     return folder
 
 
-def _is_finished(folder: RunFolder, plan: Plan) -> bool:
+def start_or_resume(job: Job, overrides: Sequence[str] = ()) -> RunFolder:
+    """A job that has started keeps its stored settings, but for `overrides` and its machine."""
+    folder = RunFolder(job.folder)
+    if not folder.config_file.exists():
+        return start(job)
+    stored = with_overrides(folder.config(), overrides)
+    return resume(folder, replace(stored, trainer=job.config.trainer))
+
+
+def _is_over(folder: RunFolder, plan: Plan) -> bool:
     """Raises if the folder cannot be continued without losing or misreading what it holds."""
     from multigame.training import checkpoint
     from multigame.training.scale import Machine
@@ -118,8 +100,8 @@ def _is_finished(folder: RunFolder, plan: Plan) -> bool:
         )
         return False
     progress = Progress(**saved["progress"])
-    all_steps_taken = trained_steps == progress.train_steps_due
-    return all_steps_taken and progress.fraction_of(plan.config.budget) == 1
+    weights_are_latest = folder.is_finished() and trained_steps == progress.train_steps
+    return weights_are_latest and progress.is_over(plan.config.budget)
 
 
 def _held(folder: RunFolder) -> AbstractContextManager[None]:

@@ -31,7 +31,7 @@ class Scale:
     def of(plan: Plan, accelerator: str) -> "Scale":
         """The config's values where it has them. A small budget shrinks the profile's."""
         config, profile = plan.config, CPU_PROFILE if accelerator == "cpu" else GPU_PROFILE
-        cells = max(task.game.cells for task in plan.trained)
+        cells = max(task.game.cells for task in plan.targets)
         games = min(profile.games, profile.games * REFERENCE_CELLS // cells)
         per_round = profile.positions_per_round
         if config.budget.positions is not None:
@@ -58,7 +58,7 @@ class Scale:
         return replace(config, selfplay=selfplay, optim=optim)
 
 
-CPU_PROFILE = Scale(128, 2_048, 8_000, 250_000, 128)
+CPU_PROFILE = Scale(64, 1_024, 8_000, 250_000, 128)
 GPU_PROFILE = Scale(4_096, 65_536, 250_000, 4_000_000, 1_024)
 
 

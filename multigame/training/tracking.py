@@ -4,15 +4,18 @@ import os
 import platform
 import re
 import shlex
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import wandb
 
-from multigame.config.schema import Config
+from multigame.config.schema import WandbConfig
+from multigame.model.locate import WEIGHTS
 from multigame.training.console import say
 from multigame.training.folder import RunFolder
+from multigame.training.plan import Plan
 from multigame.training.progress import Metrics
 
 PACKAGES = (
@@ -26,6 +29,7 @@ PACKAGES = (
 )
 INIT_TIMEOUT_SECONDS = 20
 FINISH_TIMEOUT_SECONDS = 60  # What is not uploaded by then stays in the folder, for `wandb sync`.
+LONGEST_JOB_TYPE = 64
 
 
 def versions() -> dict[str, str]:
@@ -39,33 +43,20 @@ def choose_mode() -> str:
     return asked if wandb.login(prompt=False, verify=False) else "offline"
 
 
-class Tracker:
-    """One W&B run per run folder: a resumed run continues it, on the same `positions` axis."""
+def start_run(settings: WandbConfig, folder: Path, config: dict[str, Any]) -> wandb.Run:
+    """The one W&B run of a folder. Started again, it continues."""
+    folder, id_file = folder.resolve(), folder / "wandb-id.txt"
+    if not id_file.exists():
+        id_file.write_text(os.environ.get("WANDB_RUN_ID") or os.urandom(6).hex())
+    settings = replace(settings, job_type=(settings.job_type or "")[:LONGEST_JOB_TYPE] or None)
 
-    def __init__(self, config: Config, folder: RunFolder) -> None:
-        self.folder = folder
-        id_file = folder.path / "wandb-id.txt"
-        if not id_file.exists():
-            id_file.write_text(os.environ.get("WANDB_RUN_ID") or os.urandom(6).hex())
-        self.id = id_file.read_text().strip()
-        mode = choose_mode()
-        try:
-            self.run = self._start(config, mode)
-        except wandb.Error as error:
-            say(f"W&B cannot be reached, so this run logs offline: {error}")
-            self.id += "-offline"  # The client keeps the failed attempt's id reserved.
-            self.run = self._start(config, "offline")
-        self.run.define_metric("positions")
-        self.run.define_metric("*", step_metric="positions")
-
-    def _start(self, config: Config, mode: Any) -> wandb.Run:
-        path = self.folder.path.resolve()
+    def start(run_id: str, mode: Any) -> wandb.Run:
         return wandb.init(
-            id=self.id,
+            id=run_id,
             mode=mode,
-            name=f"{path.parent.name}/{path.name}",
-            dir=path,
-            config=asdict(config) | {"versions": versions()},
+            name=f"{folder.parent.name}/{folder.name}",
+            dir=folder,
+            config=config | {"versions": versions()},
             resume="allow" if mode == "online" else None,
             reinit="create_new",
             settings=wandb.Settings(
@@ -74,8 +65,37 @@ class Tracker:
                 silent=True,
                 console="off",
             ),
-            **asdict(config.wandb),
+            **asdict(settings),
         )
+
+    run_id = id_file.read_text().strip()
+    try:
+        return start(run_id, choose_mode())
+    except wandb.Error as error:
+        say(f"W&B cannot be reached, so this run logs offline: {error}")
+        return start(f"{run_id}-offline", "offline")  # The failed attempt still holds its id.
+
+
+def _model_artifact(name: str, weights: Path) -> wandb.Artifact:
+    artifact = wandb.Artifact(re.sub(r"[^A-Za-z0-9_.-]", "-", name), type="model")
+    artifact.add_file(str(weights), WEIGHTS)
+    return artifact
+
+
+class Tracker:
+    """A training run in W&B, plotted against `positions` so that a resumed one lines up."""
+
+    def __init__(self, plan: Plan, folder: RunFolder) -> None:
+        self.folder = folder
+        self.run = start_run(plan.config.wandb, folder.path, asdict(plan.config))
+        self.artifact_name = f"model-{self.run.id}"
+        self.run.define_metric("positions")
+        self.run.define_metric("*", step_metric="positions")
+        if plan.source and plan.card.lineage and not self.run.disabled:
+            # The same name and bytes make this the source's own artifact. It is what `use_artifact`
+            # does, except that that refuses an offline run and waits for the network.
+            source = _model_artifact(plan.card.lineage[-1].artifact, plan.source)
+            self.run._log_artifact(source, is_user_created=True, use_after_commit=True)
 
     @property
     def where(self) -> str:
@@ -89,10 +109,7 @@ class Tracker:
         self.run.log(row)
 
     def log_model(self) -> None:
-        artifact = wandb.Artifact(re.sub(r"[^\w.-]", "-", f"model-{self.id}"), type="model")
-        artifact.add_file(str(self.folder.weights))
-        artifact.add_file(str(self.folder.config_file))
-        self.run.log_artifact(artifact)
+        self.run.log_artifact(_model_artifact(self.artifact_name, self.folder.weights))
 
     def finish(self, exit_code: int) -> None:
         self.run.finish(exit_code)

@@ -43,10 +43,13 @@ def make_start(plan: Plan) -> Start:
         torch.manual_seed(plan.config.seed)
         network = Network(plan.card, transfer.branch_gain)
     tensors = network.state_dict()
-    offered = _offered(load_weights(plan.source), network) if plan.source else {}
+    offered = {}
+    if plan.source_card:
+        source = load_weights(plan.source) if plan.source else Network(plan.source_card)
+        offered = _offered(source, network)
     reset = {f"heads.{task.head}" for task in plan.targets} if transfer.head == "reset" else set()
     inherited = {name for name in tensors.keys() & offered.keys() if part_of(name) not in reset}
-    loaded = _matching(transfer.load, offered, "load") & inherited if plan.source else set()
+    loaded = _matching(transfer.load, offered, "load") & inherited if offered else set()
     for name in loaded:
         tensors[name].copy_(offered[name])
 

@@ -2,14 +2,14 @@ from pathlib import Path
 
 import pytest
 
-from multigame.config.compose import compose_jobs
-from multigame.config.files import experiment_files, group_files, task_files
+from multigame.config.compose import compose
+from multigame.config.files import group_files, task_files
 from multigame.config.overrides import as_overrides
 from multigame.training.plan import make_plan
 
 
 def plan(*overrides):
-    (job,), _ = compose_jobs(overrides)
+    (job,) = compose(overrides).jobs
     return make_plan(job.config)
 
 
@@ -18,11 +18,10 @@ def write(path, text, encoding="utf-8"):
     Path(path).write_bytes(text.encode(encoding))
 
 
-def test_every_shipped_task_size_and_experiment_makes_a_plan():
+def test_every_shipped_task_and_size_makes_a_plan():
     assert len(plan(f"tasks=[{','.join(task_files())}]").targets) == len(task_files()) >= 12
     sizes = [plan("tasks=go5", f"model={name}").card.architecture for name in group_files("model")]
     assert len({each.channels for each in sizes}) == 4
-    assert all(plan(f"experiment={name}").targets for name in experiment_files())
 
 
 def test_overrides_reach_the_rules_even_those_that_a_task_file_leaves_out():
@@ -54,13 +53,13 @@ def test_a_users_task_file_is_found_however_it_was_saved(workdir, encoding):
 @pytest.mark.parametrize("path", ["my runs/é (1)", "a=b/[c]", "it's", "1e3", "a,b"])
 def test_a_path_needs_no_quotes_beyond_the_shells(workdir, path):
     Path(path).mkdir(parents=True)
-    (job,), _ = compose_jobs([f"hydra.run.dir={path}", f"source={path}"])
+    (job,) = compose([f"hydra.run.dir={path}", f"source={path}"]).jobs
     assert str(job.folder) == job.config.source == path
 
 
 def test_a_sweep_is_the_product_of_its_choices():
     overrides = ["tasks=go5,hex7", "seed=range(2)", "hydra.sweep.dir=out"]
-    jobs, folder = compose_jobs(overrides, multirun=True)
+    jobs, folder, *_ = compose(overrides, multirun=True)
     assert [(*job.config.tasks, job.config.seed, str(job.folder)) for job in jobs] == [
         ("go5", 0, "out/0"),
         ("go5", 1, "out/1"),

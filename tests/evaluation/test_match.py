@@ -5,7 +5,7 @@ import multigame
 from multigame import UserError
 from multigame.evaluation.match import openings, play_match, wilson_interval
 from multigame.evaluation.players import RandomPlayer, RolloutPlayer
-from multigame.model.threads import search_threads
+from multigame.model.threads import Threads
 from tests.helpers import task
 
 
@@ -20,10 +20,8 @@ def test_wilson_intervals_match_worked_values():
 
 
 def test_every_opening_is_played_with_both_colours():
-    with search_threads(2) as threads:
-        result = play_match(
-            FirstLegalMove(), FirstLegalMove(), task("hex7").game, 50, 0, threads, 2
-        )
+    with Threads(2) as threads:
+        result = play_match(FirstLegalMove(), FirstLegalMove(), task("hex7").game, 50, 0, threads)
     assert (result.wins, result.losses, result.distinct_games) == (25, 25, 25)
     assert result.interval == wilson_interval(0.5, 25)
 
@@ -40,9 +38,9 @@ def test_a_match_depends_on_its_seed_and_not_on_how_it_is_divided():
     game = task("relay")
 
     def match(seed, parts):
-        with search_threads(2) as threads:
+        with Threads(parts) as threads:
             players = RolloutPlayer(game, 4), RandomPlayer()
-            return play_match(*players, game.game, 201, seed, threads, parts)
+            return play_match(*players, game.game, 201, seed, threads)
 
     assert match(0, 1) == match(0, 7) != match(1, 1)
 

@@ -5,7 +5,7 @@ import torch
 from multigame.model import hardware
 from multigame.model.cuda import graph_sizes
 from multigame.model.inference import Inference, Sample
-from multigame.model.threads import search_threads
+from multigame.model.threads import Threads
 from tests.helpers import GAMES, small_task, task
 from tests.model.networks import inputs_of, random_network
 
@@ -98,7 +98,7 @@ def test_cuda_graphs_agree_with_float32_on_several_threads_and_after_a_refresh(a
     network.trunk["shared"][0].residual.second.weight.neg_()
     evaluator = inference.refresh(Sample.from_random_games(game))
     assert inference.name == "float16"
-    with search_threads(3) as threads:
+    with Threads(3) as threads:
         batches = [slice(start, 128) for start in range(0, 120, 7)]
         list(
             threads.map(

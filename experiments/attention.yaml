@@ -1,0 +1,15 @@
+# Does attention help, from scratch or in transfer, against as many convolutional weights?
+model: {channels: 32, blocks: 4}
+budget: {positions: 100000}
+study:
+  note: The convolutional arms have 34 channels, which matches the weights that attention adds to 32.
+  sources:
+    convolution: {tasks: [go7], overrides: [model.channels=34]}
+    attention: {tasks: [go7], overrides: [model.attention=true]}
+  targets: [komi7, hex7]
+  baseline: convolution
+  arms:
+    convolution: {overrides: [model.channels=34]}
+    attention: {overrides: [model.attention=true]}
+    convolution_from_go: {source: convolution}
+    attention_from_go: {source: attention, baseline: convolution_from_go}

@@ -1,0 +1,1 @@
+"""From run folders to ratings, transfer measures, statistics and a report."""

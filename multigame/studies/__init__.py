@@ -1,0 +1,1 @@
+"""Designing and running a study: sources, arms, seeds and reference runs."""

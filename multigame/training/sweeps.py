@@ -1,0 +1,98 @@
+"""Sweeps: their record on disk, and running stored jobs through Hydra's launchers."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import TypeVar
+
+from hydra._internal.callbacks import Callbacks
+from hydra.core.hydra_config import HydraConfig
+from hydra.core.plugins import Plugins
+from hydra.types import HydraContext, RunMode
+from omegaconf import DictConfig
+
+from multigame.config.compose import PRIMARY, Job, our_hydra, plain_errors, with_overrides
+from multigame.config.files import read_json
+from multigame.config.overrides import for_hydra, is_for_hydra
+from multigame.config.plain import from_plain
+from multigame.config.schema import Config
+from multigame.errors import require
+from multigame.files import write_json
+from multigame.training import runs
+from multigame.training.folder import SWEEP_FILE, RunFolder
+from multigame.training.sharing import Sharing
+
+T = TypeVar("T")
+
+
+@dataclass
+class _StoredJob:
+    config: Config
+    overrides: list[str]
+
+
+@dataclass
+class _StoredSweep:
+    jobs: dict[str, _StoredJob]
+
+
+def grouped(config: Config, folder: Path, arm: str) -> Config:
+    """Group a job in W&B by its sweep or study and its arm, unless the user has chosen."""
+    wandb = config.wandb
+    group, job_type = wandb.group or folder.resolve().name, wandb.job_type or arm or None
+    return replace(config, wandb=replace(wandb, group=group, job_type=job_type))
+
+
+def inside(folder: Path, name: str) -> Path:
+    """A job's folder, from a name in a stored file."""
+    path = folder / name
+    require(path.resolve().is_relative_to(folder.resolve()), f"'{name}' is outside '{folder}'.")
+    return path
+
+
+def record(folder: Path, jobs: Sequence[Job]) -> None:
+    """Keep every job's config, so that `resume` can start those that never did."""
+    RunFolder(folder).require_unused()
+    stored = {str(j.folder.relative_to(folder)): _StoredJob(j.config, j.overrides) for j in jobs}
+    write_json(folder / SWEEP_FILE, asdict(_StoredSweep(stored)))
+
+
+def resume(folder: Path, overrides: Sequence[str]) -> list[RunFolder]:
+    """Continue every job of a sweep. A search's jobs are those that it had started."""
+    changes = [each for each in overrides if not is_for_hydra(each)]
+    runs.require_only(runs.RESUMABLE, changes)
+    stored = from_plain(_StoredSweep, read_json(folder / SWEEP_FILE), folder / SWEEP_FILE).jobs
+    for path in sorted(folder.glob("*/config.yaml")):
+        stored.setdefault(path.parent.name, _StoredJob(RunFolder(path.parent).config(), []))
+    jobs = [
+        Job(with_overrides(each.config, changes), inside(folder, name), each.overrides)
+        for name, each in stored.items()
+    ]
+    launcher = [each for each in overrides if is_for_hydra(each)]
+    return launch_all(jobs, lambda job: runs.start_or_resume(job, changes), launcher, folder)
+
+
+def launch_all(
+    jobs: Sequence[Job], work: Callable[[Job], T], overrides: Sequence[str], folder: Path
+) -> list[T]:
+    """Do `work` on each job, through the launcher that the overrides choose.
+
+    If some fail, the rest still run, and then the first error is raised.
+    """
+    if not jobs:
+        return []
+    own = [*overrides, f"hydra.sweep.dir={folder}", "hydra.sweep.subdir=."]
+    with our_hydra() as (loader, _):
+        with plain_errors():
+            config = loader.load_configuration(PRIMARY, list(map(for_hydra, own)), RunMode.MULTIRUN)
+        sharing = Sharing.of(config.hydra, jobs[0].config, len(jobs))
+        if sharing and "n_jobs" in config.hydra.launcher:
+            config.hydra.launcher.n_jobs = sharing.at_once
+
+        def task(_: DictConfig) -> T:
+            job = jobs[HydraConfig.get().job.num]
+            return work(job._replace(config=sharing.claim(job.config)) if sharing else job)
+
+        context = HydraContext(loader, Callbacks(config))
+        launcher = Plugins.instance().instantiate_launcher(context, task, config)
+        return [each.return_value for each in launcher.launch([[] for _ in jobs], 0)]
