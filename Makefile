@@ -2,6 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 DEMO := runs/demo_$(shell date +%Y-%m-%d_%H-%M-%S)
+HEX_BUDGET := budget.positions=100000
 
 .PHONY: demo test test-slow lint
 
@@ -18,17 +19,18 @@ $(BIN)/python:
 
 demo: .venv/installed
 	$(BIN)/multigame train experiment=four_games budget.minutes=4 hydra.run.dir=$(DEMO)/source
-	$(BIN)/multigame finetune source=$(DEMO)/source tasks=hex7 budget.minutes=1 \
+	$(BIN)/multigame finetune source=$(DEMO)/source tasks=hex7 transfer=full $(HEX_BUDGET) \
 		hydra.run.dir=$(DEMO)/finetuned
-	$(BIN)/multigame finetune source=$(DEMO)/source tasks=hex7 budget.minutes=1 transfer=scratch \
+	$(BIN)/multigame finetune source=$(DEMO)/source tasks=hex7 transfer=scratch $(HEX_BUDGET) \
 		hydra.run.dir=$(DEMO)/scratch
 	$(BIN)/multigame match $(DEMO)/finetuned $(DEMO)/scratch --task hex7 --games 200
+	$(BIN)/multigame report $(DEMO)/finetuned $(DEMO)/scratch --out $(DEMO)/report
 
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-slow: .venv/installed-dev
-	$(BIN)/pytest -m slow
+	$(BIN)/pytest --numprocesses 2 -m slow
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest --numprocesses 2 tests/rules tests/search tests/selfplay
 
 lint: .venv/installed-dev

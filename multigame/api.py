@@ -48,7 +48,9 @@ def _conclude(study: Path, failures: studies.Failures) -> None:
     try:
         print(report(study))
     except UserError as error:
-        raise UserError("\n".join([str(error), *causes * bool(failures)])) from None
+        if not failures:
+            raise
+        causes.append(str(error))
     require(not failures, "\n".join(causes))
 
 

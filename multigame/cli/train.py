@@ -76,13 +76,14 @@ def _sweep(request: Request, folder: Path, overrides: list[str], flags: list[str
     jobs, settings = request.jobs, request.hydra
     runs.check(jobs)
     at_once = settings.sweeper.get("n_jobs", 1) if request.searches else len(jobs)
-    sharing = Sharing.of(settings, jobs[0].config, at_once)
+    sharing = Sharing.of(settings, jobs, at_once)
     overrides = [*overrides, f"hydra.sweep.dir={folder}"]
     if sharing and "n_jobs" in settings.launcher:
         overrides.append(f"hydra.launcher.n_jobs={sharing.at_once}")
     if request.searches:
         require(jobs[0].config.eval.games, "A search needs ratings: eval.games cannot be 0.")
-        overrides += ["hydra.sweeper.direction=maximize"] * ("direction" in settings.sweeper)
+        if "direction" in settings.sweeper:
+            overrides.append("hydra.sweeper.direction=maximize")
     swept = differing([arm_settings(job.overrides) for job in jobs])
 
     def in_group(job: Job) -> Job:
@@ -113,7 +114,8 @@ def _run_hydra(
     task: Callable[[DictConfig], object], overrides: list[str], flags: list[str]
 ) -> None:
     register()
-    sys.argv = ["multigame", *map(for_hydra, overrides), *flags]
+    # Folders, games and tasks are all found from the working folder.
+    sys.argv = ["multigame", *map(for_hydra, overrides), "hydra.job.chdir=false", *flags]
     # Hydra would otherwise print a traceback for a user's mistake, instead of passing it on.
     with env_override({"HYDRA_FULL_ERROR": "1"}):
         hydra.main(str(built_in("conf")), PRIMARY, version_base="1.3")(task)()

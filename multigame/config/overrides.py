@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,8 @@ def _quoted(text: str) -> str:
 def for_hydra(override: str) -> str:
     """An override as people type it, in Hydra's stricter grammar.
 
-    It may set what a task's file leaves out, and give a path with any characters.
+    It may set what a task's file leaves out, give a path with any characters, and write a count
+    as 1e6.
     """
     key, _, value = override.partition("=")
     if key.lstrip("+").startswith("tasks."):
@@ -31,6 +33,9 @@ def for_hydra(override: str) -> str:
             str(Path(each).expanduser()) for each in (value.split(",") if several else [value])
         )
         return f"{key}={','.join(map(_quoted, paths))}"
+    if re.fullmatch(r"(\d+(\.\d+)?e\+?[1-9]\d?,?)+", value):
+        numbers = [Decimal(each) for each in value.split(",") if each]
+        return f"{key}={','.join(f'{each:f}' for each in numbers)}"
     return override
 
 

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 class Entrant:
     """A player before the task is known."""
 
-    seat: Callable[[Task, int, int], Player]
-    """From the task, the simulations and the number of threads."""
+    seat: Callable[[Task, int], Player]
+    """From the task and the simulations."""
     card: Card | None = None
 
     @staticmethod
@@ -69,7 +69,6 @@ def meet(
     from multigame.model import hardware
     from multigame.model.threads import Threads, default_threads
 
-    count = default_threads(hardware.default_accelerator())
-    one, other = (each.seat(task, simulations, count) for each in (first, second))
-    with Threads(count) as threads:
+    one, other = (each.seat(task, simulations) for each in (first, second))
+    with Threads(default_threads(hardware.default_accelerator())) as threads:
         return task, play_match(one, other, task.game, games, seed, threads)

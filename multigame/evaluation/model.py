@@ -38,11 +38,9 @@ class Model:
     def __repr__(self) -> str:
         return f"Model({self.card.architecture}, tasks={list(self.card.tasks)})"
 
-    def player(
-        self, task: Task, simulations: int, threads: int = 1, precision: str = "auto"
-    ) -> NetworkPlayer:
+    def player(self, task: Task, simulations: int, precision: str = "auto") -> NetworkPlayer:
         task = self.card.adapt(task)
-        inference = Inference(self.network, task, threads, precision)
+        inference = Inference(self.network, task, precision)
         return NetworkPlayer(task, inference.refresh(Sample.from_random_games(task)), simulations)
 
     def analyse(self, task: str, moves: str | Sequence[str] = (), simulations: int = 0) -> Analysis:

@@ -40,16 +40,24 @@ class Sample(NamedTuple):
 
 
 class Inference:
-    """Evaluators for one task, over a network whose weights change between refreshes."""
+    """Evaluators for one task, over a network whose weights change between refreshes.
 
-    def __init__(self, network: Network, task: Task, threads: int, precision: str = "auto") -> None:
+    CUDA graphs take seconds to capture, so they are used only for `graph_threads` threads that will
+    go on calling for a whole run.
+    """
+
+    def __init__(
+        self, network: Network, task: Task, precision: str = "auto", graph_threads: int = 0
+    ) -> None:
         self.network = network
         self.task = task
         self.name = "none"
         """The back end that the last refresh settled on."""
         builders: dict[str, Callable[[], Backend]] = {}
-        if network.device.type == "cuda":
-            builders["float16"] = lambda: CudaGraphBackend(network, task, threads)
+        if network.device.type == "cuda" and graph_threads:
+            builders["float16"] = lambda: CudaGraphBackend(network, task, graph_threads)
+        elif network.device.type == "cuda":
+            builders["float16"] = lambda: TorchBackend(network, task, torch.float16)
         elif network.device.type == "cpu":
             builders["int8"] = lambda: Int8Backend(network, task)
         if hardware.has_fast_bfloat16(network.device):

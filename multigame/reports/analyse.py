@@ -1,56 +1,22 @@
 """From folders to a `Summary`."""
 
 import shlex
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from multigame.config.overrides import as_settings, is_for_hydra
-from multigame.errors import unknown
 from multigame.reports import inside, verdict
+from multigame.reports.arms import Field, Target
 from multigame.reports.assess import Assessor
 from multigame.reports.panel import Panel
 from multigame.reports.rater import Rater
 from multigame.reports.statistics import compare_all
 from multigame.reports.summary import COMPARED, ChainResult, Summary, TargetResult
-from multigame.reports.trials import Arm, Target, Trial, arms_of, choose_baseline, targets_of
-from multigame.studies.manifest import ARM, PANEL, REFERENCE, Manifest
+from multigame.reports.trials import Trial
+from multigame.studies.manifest import ARM, SOURCE, Manifest
+from multigame.training.progress import Metrics
 from multigame.training.tracking import versions
-
-
-class Field:
-    """The targets and arms of some runs. Making one checks the request, and plays no game."""
-
-    def __init__(
-        self,
-        trials: list[Trial],
-        manifests: list[Manifest],
-        baseline: str | None,
-        notices: list[str],
-    ) -> None:
-        self.trials, self.manifests, self.notices = trials, manifests, notices
-        self.targets = targets_of(trials)
-        self.arms = [[self._usable(arm) for arm in arms_of(target)] for target in self.targets]
-        asked = baseline or (manifests[0].baseline if manifests else None)
-        self.baselines = [choose_baseline(arms, asked) for arms in self.arms]
-        if baseline and not any(self.baselines):
-            raise unknown("baseline", baseline, {f"'{a.name}'" for arms in self.arms for a in arms})
-        if baseline:  # It replaces those that single arms have named, too.
-            for arm in (arm for arms in self.arms for arm in arms):
-                arm.baseline = None
-
-    def _usable(self, arm: Arm) -> Arm:
-        """One run for each seed, and only finished ones unless there are none."""
-        by_seed: dict[int, Trial] = {}
-        finished = [trial for trial in arm.trials if trial.training.finished]
-        for trial in arm.trials:
-            if finished and not trial.training.finished:
-                self.notices.append(f"{trial.folder} is left out: it has not finished.")
-            elif (first := by_seed.setdefault(trial.config.seed, trial)) is not trial:
-                self.notices.append(
-                    f"{trial.folder} is left out: it repeats {first.folder}, seed and all."
-                )
-        return replace(arm, trials=list(by_seed.values()))
 
 
 def analyse(
@@ -70,9 +36,8 @@ def analyse(
             advance()
         results.append(assessor.result(arms, assessed))
         notices += verdict.cautions(target, arms, results[-1])
-    _compare(
-        results, resolution=1 / (rater.config.games * max(len(p.paths) for p in panels.values()))
-    )
+    games_per_rating = rater.config.games * max(len(each.panel.members) for each in results)
+    _compare(results, resolution=1 / games_per_rating)
     return Summary(
         title=", ".join(folder.resolve().name for folder in folders),
         note=" ".join(manifest.note for manifest in field.manifests),
@@ -132,14 +97,16 @@ def _chains(manifest: Manifest, trials: list[Trial], panels: dict[str, Panel]) -
 
 
 def _cosines(field: Field) -> dict[str, list[float]]:
-    groups = {arm.name: arm.trials for arms in field.arms for arm in arms}
+    groups: dict[str, dict[Path, list[Metrics]]] = defaultdict(dict)
+    for arm in (arm for arms in field.arms for arm in arms):
+        groups[arm.name] |= {trial.folder.path: trial.metrics for trial in arm.trials}
     for trial in field.trials:
-        if trial.job and trial.role not in (ARM, PANEL, REFERENCE):
-            groups.setdefault(f"source {trial.job.arm}", []).append(trial)
+        if trial.job and trial.role == SOURCE:
+            groups[f"source {trial.job.arm}"][trial.folder.path] = trial.metrics
     return {
         f"{name}: {pair}": cosines
-        for name, trials in groups.items()
-        for pair, cosines in inside.gradient_cosines([each.metrics for each in trials]).items()
+        for name, runs in groups.items()
+        for pair, cosines in inside.gradient_cosines(list(runs.values())).items()
     }
 
 

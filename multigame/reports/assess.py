@@ -3,19 +3,19 @@
 from dataclasses import asdict
 from functools import lru_cache
 from itertools import groupby
-
-import numpy as np
+from statistics import fmean
 
 from multigame.errors import UserError
 from multigame.model.card import read_card
 from multigame.model.weights import load_weights
 from multigame.reports import inside
+from multigame.reports.arms import Arm
 from multigame.reports.measures import Cost, Level, area, speed_up
 from multigame.reports.panel import Panel
 from multigame.reports.samples import sample_games
 from multigame.reports.statistics import estimate, geometric_estimate
 from multigame.reports.summary import SPEED_UPS, ArmResult, LevelResult, SeedResult, TargetResult
-from multigame.reports.trials import Arm, Snapshot, Trial, rules_key
+from multigame.reports.trials import Snapshot, Trial, rules_key
 from multigame.rules.task import Task
 from multigame.studies.manifest import REFERENCE
 
@@ -24,12 +24,8 @@ CURVE_FRACTIONS = (0, 0.05, 0.1, 0.2, 0.4, 0.7, 1)  # Closer at first, where cur
 
 class Assessor:
     def __init__(self, panel: Panel, baseline: Arm | None, notices: list[str]) -> None:
-        self.panel, self.target, self.baseline, self.notices = (
-            panel,
-            panel.target,
-            baseline,
-            notices,
-        )
+        self.panel, self.target = panel, panel.target
+        self.baseline, self.notices = baseline, notices
         self.levels = self._levels()
         self._features = lru_cache(16)(lambda path: inside.features(path, self.target.task))
 
@@ -37,16 +33,22 @@ class Assessor:
         def multiple(trial: Trial) -> float:
             return trial.job.multiple if trial.job else 1.0
 
-        trials = self.baseline.trials if self.baseline else []
-        trials = trials + [trial for trial in self.target.trials if trial.role == REFERENCE]
+        if self.baseline is None:
+            return []
+        references = [
+            trial
+            for trial in self.target.trials
+            if trial.job
+            and trial.role == REFERENCE
+            and trial.job.arm.split()[0] == self.baseline.name
+        ]
+        trials = self.baseline.trials + references
         finished = sorted((trial for trial in trials if trial.training.finished), key=multiple)
         levels = []
         for times, group in groupby(finished, multiple):
             ends = [self.panel.curve(trial, trial.snapshots[-1:])[0] for trial in group]
-            score, *cost = np.mean(
-                [(e.score, e.positions, e.seconds) for e in ends], axis=0
-            ).tolist()
-            levels.append(Level(times, score, Cost(*cost)))
+            cost = Cost(fmean(e.positions for e in ends), fmean(e.seconds for e in ends))
+            levels.append(Level(times, fmean(e.score for e in ends), cost))
         return levels
 
     def arm(self, arm: Arm) -> ArmResult:
@@ -129,12 +131,9 @@ class Assessor:
 
     def result(self, arms: list[Arm], results: list[ArmResult]) -> TargetResult:
         rivals = [pair for pair in zip(arms, results, strict=True) if pair[0] is not self.baseline]
-        best = (
-            max(rivals, key=lambda pair: pair[1].measures["final"].mean)[0] if rivals else arms[0]
-        )
-        first, second = (
-            (a.name, a.trials[0].snapshots[-1].path) for a in (best, self.baseline or best)
-        )
+        best, _ = max(rivals, key=lambda p: p[1].measures["final"].mean, default=(arms[0], None))
+        players = (best, self.baseline or best)
+        first, second = ((arm.name, arm.trials[0].snapshots[-1].path) for arm in players)
         return TargetResult(
             name=self.target.name,
             rules=self.target.task.description,

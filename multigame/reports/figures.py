@@ -26,7 +26,7 @@ STYLE: Any = {
     "pdf.fonttype": 42,
 }
 BLOCK_CAPTIONS = {
-    "drift": "Drift from the source: how far each block's weights moved, relative to their norm.",
+    "drift": "Drift: how far each block's weights moved in fine-tuning, relative to their norm.",
     "cka_with_start": "How alike each block's features are before and after fine-tuning (CKA).",
     "cka_with_baseline": "How alike each block's features are to a baseline run's (CKA).",
 }
@@ -37,7 +37,7 @@ Grid = Sequence[Sequence[float | None]]
 class Picture:
     name: str
     section: str
-    """`overview`, or a target's number followed by `curves`, `forgetting` or `inside`."""
+    """`overview`, `joint`, or a target's number followed by `curves`, `forgetting` or `inside`."""
     caption: str
     png: bytes
     pdf: bytes
@@ -88,17 +88,19 @@ def _overview(summary: Summary) -> Iterator[tuple[str, str, str, Figure]]:
         caption = (
             "The cosine between two tasks' gradients in joint training. Below zero they conflict."
         )
-        yield "gradient-cosines", "overview", caption, _by_block(summary.gradient_cosines, centre=0)
+        yield "gradient-cosines", "joint", caption, _by_block(summary.gradient_cosines, centre=0)
 
 
 def _of_target(target: TargetResult) -> Iterator[tuple[str, str, str, Figure]]:
     figure, axes = _curves(
         target, lambda seed: [p.score for p in seed.curve], "score against the panel"
     )
-    for level in target.levels:
+    last_label = -1.0
+    for level in sorted(target.levels, key=lambda each: each.score):
         axes.axhline(level.score, color="0.55", linewidth=0.7, linestyle=":", zorder=0)
+        last_label = max(level.score, last_label + 0.04)  # Close levels must not overprint.
         place = axes.get_yaxis_transform()
-        axes.text(1.01, level.score, f"{level.multiple:g}×", transform=place, va="center", size=8)
+        axes.text(1.01, last_label, f"{level.multiple:g}×", transform=place, va="center", size=8)
     caption = (
         f"Learning on {target.name}. Lines are means and bands span the seeds. Dotted lines mark "
         "where the baseline ends at multiples of the budget."

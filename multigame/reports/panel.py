@@ -10,9 +10,10 @@ from multigame.config.files import read_json
 from multigame.config.plain import from_plain
 from multigame.evaluation import elo
 from multigame.files import write_json, write_whole
+from multigame.reports.arms import Target
 from multigame.reports.measures import Point
 from multigame.reports.rater import Rater
-from multigame.reports.trials import Snapshot, Target, Trial
+from multigame.reports.trials import Snapshot, Trial
 from multigame.rules.state import Array
 from multigame.studies.design import PANEL_SEEDS
 from multigame.studies.manifest import PANEL
@@ -54,7 +55,7 @@ class Panel:
         return self.rater.results(self.target.task, pairs).reshape(len(snapshots), -1, 3)
 
     def curve(self, trial: Trial, snapshots: list[Snapshot]) -> list[Point]:
-        name, points = trial.name_of(self.target), []
+        name, points = trial.name_of(self.target.task), []
         for (_, training), results in zip(snapshots, self.results(snapshots), strict=True):
             scored, games = results[:, 0] + results[:, 1] / 2, results.sum(1)
             score, rating = float(scored.sum() / games.sum()), elo.fit_one(scored, games, self.elos)
@@ -83,7 +84,7 @@ def find_panel(
         Member(
             str(trial.folder),
             trial.config.seed,
-            each.training.positions.get(trial.name_of(target), 0),
+            each.training.positions.get(trial.name_of(target.task), 0),
         )
         for trial, each in chosen
     ]
@@ -99,7 +100,7 @@ def _choose(target: Target, trials: list[Trial]) -> list[tuple[Trial, Snapshot]]
     """Snapshots at doubling amounts of training, taken from the runs in turn."""
 
     def length(trial: Trial) -> int:
-        return max(1, trial.training.positions.get(trial.name_of(target), 0))
+        return max(1, trial.training.positions.get(trial.name_of(target.task), 0))
 
     trials, chosen = sorted(trials, key=length, reverse=True), {}
     for halvings in reversed(range(MEMBERS)):

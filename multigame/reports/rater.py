@@ -66,7 +66,7 @@ class Rater:
     def _play(self, task: Task, pairs: list[tuple[Path, Path]]) -> list[list[int]]:
         paths = list(dict.fromkeys(path for pair in pairs for path in pair))
         games, simulations = self.config.games, self.config.simulations
-        players = [Model(path).player(task, simulations, self.threads.count) for path in paths]
+        players = [Model(path).player(task, simulations) for path in paths]
         pairings = [
             Pairing(paths.index(a), paths.index(b), int(self._digest(b), 16)) for a, b in pairs
         ]

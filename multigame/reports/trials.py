@@ -1,18 +1,16 @@
-"""Reading run folders, and sorting them into arms on targets."""
+"""Reading run folders, whole or not."""
 
 import hashlib
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from multigame.config.files import read_json
-from multigame.config.overrides import NOT_PART_OF_AN_ARM, arm_settings, as_label
-from multigame.config.plain import differing, flatten
 from multigame.config.schema import Config
-from multigame.errors import UserError, require, unknown
+from multigame.errors import UserError, require
 from multigame.model.card import Card, Training, read_card
 from multigame.rules.task import Task
 from multigame.studies.manifest import ARM, Manifest, StudyJob
@@ -54,9 +52,13 @@ class Trial:
             return None
         return hashlib.sha256(self.folder.source.read_bytes()).hexdigest()
 
-    def name_of(self, target: "Target") -> str:
-        """What this run calls the target."""
-        return next(task.name for task in self.tasks if rules_key(task) == target.key)
+    @property
+    def is_from_scratch(self) -> bool:
+        return len(self.card.lineage) == 1 and not self.config.transfer.freeze
+
+    def name_of(self, task: Task) -> str:
+        """What this run calls the task with these rules."""
+        return next(own.name for own in self.tasks if rules_key(own) == rules_key(task))
 
     def spread(self, fractions: Sequence[float]) -> list[Snapshot]:
         """The snapshots nearest to these fractions of the run so far, each once."""
@@ -64,27 +66,6 @@ class Trial:
         indices = range(len(totals))
         nearest = {min(indices, key=lambda i: abs(totals[i] - f * totals[-1])) for f in fractions}
         return [self.snapshots[index] for index in sorted(nearest)]
-
-
-@dataclass
-class Arm:
-    name: str
-    trials: list[Trial]
-    settings: dict[str, str] = field(default_factory=dict)
-    baseline: str | None = None
-
-
-@dataclass
-class Target:
-    """Runs are compared only on the same rules, whatever their tasks are called."""
-
-    name: str
-    task: Task
-    trials: list[Trial] = field(default_factory=list)
-
-    @property
-    def key(self) -> str:
-        return rules_key(self.task)
 
 
 def rules_key(task: Task) -> str:
@@ -98,19 +79,21 @@ def read_trials(folders: Sequence[Path], notices: list[str]) -> tuple[list[Trial
     found: dict[Path, tuple[Path, StudyJob | None]] = {}
     manifests = []
     for folder in folders:
-        if (folder / STUDY_FILE).exists():
-            manifests.append(Manifest.read(folder))
+        studies = [path.parent for path in sorted(folder.rglob(STUDY_FILE))]
+        for study in studies:
+            manifests.append(Manifest.read(study))
             jobs = manifests[-1].jobs
-            started = [name for name in jobs if RunFolder(folder / name).config_file.exists()]
-            found |= {(folder / name).resolve(): (folder / name, jobs[name]) for name in started}
+            started = [name for name in jobs if RunFolder(study / name).config_file.exists()]
+            found |= {(study / name).resolve(): (study / name, jobs[name]) for name in started}
             if len(started) < len(jobs):
                 notices.append(
-                    f"Only {len(started)} of the {len(jobs)} jobs of {folder} have started."
+                    f"Only {len(started)} of the {len(jobs)} jobs of {study} have started."
                 )
-        else:
-            for path in sorted(folder.rglob("config.yaml"), key=_in_natural_order):
-                if not any(p == "wandb" or p[0] == "." for p in path.relative_to(folder).parts):
-                    found.setdefault(path.parent.resolve(), (path.parent, None))
+        for path in sorted(folder.rglob("config.yaml"), key=_in_natural_order):
+            parts = path.relative_to(folder).parts
+            hidden = "wandb" in parts or any(part.startswith(".") for part in parts)
+            if not hidden and not any(map(path.is_relative_to, studies)):
+                found.setdefault(path.parent.resolve(), (path.parent, None))
     trials = []
     for path, job in found.values():
         try:
@@ -147,70 +130,3 @@ def _read_trial(folder: RunFolder, job: StudyJob | None, notices: list[str]) -> 
     overrides = read_json(folder.overrides_file) if folder.overrides_file.exists() else []
     snapshots = [Snapshot(path, cards[path].lineage[-1]) for path in paths]
     return Trial(folder, config, card, snapshots, tasks, list(map(str, overrides)), metrics, job)
-
-
-def targets_of(trials: Sequence[Trial]) -> list[Target]:
-    """Those that some arm has trained on, each with its runs of every role."""
-    targets: dict[str, Target] = {}
-    for trial in trials:
-        for task in trial.tasks if trial.role == ARM else ():
-            targets.setdefault(rules_key(task), Target(task.name, task))
-    for trial in trials:
-        for key in dict.fromkeys(map(rules_key, trial.tasks)):
-            if key in targets:
-                targets[key].trials.append(trial)
-    for target in targets.values():
-        namesakes = [
-            each.task.config for each in targets.values() if each.task.name == target.task.name
-        ]
-        rules = [{"game": each.game, **each.rules} for each in namesakes]
-        if keys := differing(rules):
-            own = rules[namesakes.index(target.task.config)]
-            target.name += f" ({as_label({key: own[key] for key in keys if key in own})})"
-    return list(targets.values())
-
-
-def arms_of(target: Target) -> list[Arm]:
-    """A study names its arms. Other runs are told apart by the overrides in which they differ."""
-    trials = [trial for trial in target.trials if trial.role == ARM]
-    written = [arm_settings(trial.overrides) for trial in trials if trial.job is None]
-    keys = differing(written)
-    groups: dict[str, Arm] = {}
-    for trial in trials:
-        own = {
-            k: v for k, v in arm_settings(trial.overrides).items() if k in keys and not trial.job
-        }
-        name = trial.job.arm if trial.job else as_label(own) or ("default" if keys else "")
-        groups.setdefault(
-            name, Arm(name, [], own, trial.job.baseline if trial.job else None)
-        ).trials.append(trial)
-    return [part for arm in groups.values() for part in _split_unlike(arm)]
-
-
-def _split_unlike(arm: Arm) -> list[Arm]:
-    """Runs count as seeds of one arm only if their stored settings agree."""
-    settings = [
-        {
-            key: value
-            for key, value in flatten(asdict(trial.job.config if trial.job else trial.config))
-            if not NOT_PART_OF_AN_ARM.match(key) and not (trial.job and key == "source")
-        }
-        for trial in arm.trials
-    ]
-    keys = differing(settings)
-    parts: dict[str, Arm] = {}
-    for trial, own in zip(arm.trials, settings, strict=True):
-        name = f"{arm.name} {as_label({key: own.get(key) for key in keys})}".strip() or "default"
-        parts.setdefault(name, Arm(name, [], arm.settings, arm.baseline)).trials.append(trial)
-    return list(parts.values())
-
-
-def choose_baseline(arms: list[Arm], asked: str | None) -> Arm | None:
-    """The arm with this name or these settings. Unasked, the first that loads no source."""
-    if asked is None:
-        return next((arm for arm in arms if arm.trials[0].source_digest is None), arms[0])
-    named = [arm for arm in arms if arm.name == asked]
-    matching = named or [arm for arm in arms if set(asked.split()) <= set(arm.name.split())]
-    if len(matching) > 1:
-        raise unknown("or ambiguous baseline", asked, (f"'{arm.name}'" for arm in matching))
-    return matching[0] if matching else None

@@ -1,12 +1,13 @@
 """Putting the results into words: the finding, and what a reader must know before trusting it."""
 
 from collections.abc import Iterator
+from statistics import fmean
 
 import numpy as np
 
+from multigame.reports.arms import Arm, Target
 from multigame.reports.statistics import BETTER, MIN_SEEDS, UNCLEAR, WORSE
 from multigame.reports.summary import COMPARED, ArmResult, TargetResult
-from multigame.reports.trials import Arm, Target
 
 SATURATED = 0.95
 UNEQUAL = 0.02  # A difference in positions or steps, as a share, that spoils a comparison.
@@ -32,7 +33,7 @@ def finding(targets: list[TargetResult]) -> str:
             )
             assert best.interval is not None
             tally = (
-                f"; of {len(compared)} comparisons, {verdicts.count(BETTER)} are clearly better "
+                f"; of {len(compared)} comparisons, {verdicts.count(BETTER)} clearly better "
                 f"and {verdicts.count(WORSE)} clearly worse"
             )
             return (
@@ -42,7 +43,7 @@ def finding(targets: list[TargetResult]) -> str:
                 f"{tally if len(compared) > 1 else ''}."
             )
     tested = any(arm.comparisons["area"].interval for _, arm in compared)
-    reason = "every interval includes zero" if tested else f"that takes {MIN_SEEDS} seeds of each"
+    reason = "every interval includes zero" if tested else f"a claim needs {MIN_SEEDS} seeds"
     return f"There is {UNCLEAR} between any arm and its baseline: {reason}."
 
 
@@ -74,23 +75,20 @@ def _about_sources(target: Target, arm: Arm) -> Iterator[str]:
 
 
 def _about_runs(arm: ArmResult, baseline: ArmResult | None, target: TargetResult) -> Iterator[str]:
-    def mean(values: Iterator[float]) -> float:
-        return float(np.mean(list(values)))
-
     if not arm.finished:
         yield "still in progress, so shown as far as it has come and not compared."
         return
     final = arm.measures["final"].mean
-    if mean(seed.draw_rate for seed in arm.seeds) >= SATURATED:
+    if fmean(seed.draw_rate for seed in arm.seeds) >= SATURATED:
         yield "the scale is saturated: nearly every game against the panel is drawn."
     elif final >= SATURATED or final <= 1 - SATURATED:
         yield "the scale is saturated: the panel is too weak or too strong to measure it."
-    elif target.panel.independent and mean(s.against_strongest for s in arm.seeds) > 0.5:
+    elif target.panel.independent and fmean(s.against_strongest for s in arm.seeds) > 0.5:
         yield "it beats the panel's strongest member, so the scale is close to saturated."
     if baseline is None or not baseline.finished:
         return
     if min(len(arm.seeds), len(baseline.seeds)) < MIN_SEEDS:
-        yield f"fewer than {MIN_SEEDS} seeds, here or in the baseline, can show {UNCLEAR}."
+        yield f"with fewer than {MIN_SEEDS} seeds, here or in the baseline, nothing is claimed."
     ours, theirs = (
         np.mean([(seed.curve[-1].positions, seed.train_steps) for seed in each.seeds], axis=0)
         for each in (arm, baseline)

@@ -15,7 +15,8 @@ from multigame.files import write_json, write_whole
 from multigame.model import hardware
 from multigame.model.threads import Threads, default_threads, single_threaded_torch
 from multigame.reports import figures, page, tables
-from multigame.reports.analyse import Field, analyse
+from multigame.reports.analyse import analyse
+from multigame.reports.arms import Field
 from multigame.reports.panel import PANEL_FILE, find_panel
 from multigame.reports.rater import Rater
 from multigame.reports.summary import Summary
@@ -73,10 +74,8 @@ def write_report(
         single_threaded_torch(),
         compile_notice(),
     ):
-        rater, arms = (
-            Rater(home, rating, threads),
-            bar.add_task("", total=sum(map(len, field.arms))),
-        )
+        rater = Rater(home, rating, threads)
+        arms = bar.add_task("", total=sum(map(len, field.arms)))
         summary = analyse(
             field,
             folders,
@@ -108,7 +107,7 @@ def _send_to_wandb(
     out: Path, summary: Summary, pictures: list[figures.Picture], field: Field
 ) -> None:
     settings = replace(field.targets[0].trials[0].config.wandb, job_type="report")
-    with start_run(settings, out, {"commands": summary.commands}) as run:
+    with start_run(settings, out / "wandb-report-id.txt", {"commands": summary.commands}) as run:
         files = {each: str(out / "figures" / f"{each.name}.png") for each in pictures}
         run.log(
             {each.name: wandb.Image(file, caption=each.caption) for each, file in files.items()}

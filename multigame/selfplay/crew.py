@@ -42,7 +42,7 @@ class Crew:
         )
         """For work in torch, which only a CPU does faster on several threads."""
         self.inference = {
-            task.name: Inference(network, task, threads, config.selfplay.precision)
+            task.name: Inference(network, task, config.selfplay.precision, threads)
             for task in tasks
         }
         self.actors = []

@@ -11,8 +11,8 @@ from multigame.training.plan import Plan
 
 # Core-seconds, as a fixed part and a part per unit of cells × channels² × blocks. They are fitted
 # to an AMD EPYC with VNNI and bfloat16.
-SIMULATION_COST = (3e-6, 6e-11)
-SAMPLE_COST = (2e-5, 5e-10)
+SIMULATION_COST = (5e-6, 7e-11)
+SAMPLE_COST = (3e-5, 6e-10)
 
 
 def core_seconds(plan: Plan) -> float:

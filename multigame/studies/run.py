@@ -54,7 +54,7 @@ def start(request: Request, overrides: Sequence[str]) -> Failures | None:
         excuses |= {name: "finished" for name in plans if RunFolder(folder / name).is_finished()}
         show_cost([(name, plan, excuses.get(name, "")) for name, plan in plans.items()])
         return None
-    Sharing.of(request.hydra, base.config, 1)  # Refuses devices that this machine lacks.
+    Sharing.of(request.hydra, [base], 1)  # Refuses devices that this machine lacks.
     with RunFolder(folder).locked():
         manifest.write(folder)
         for name, origin in copies.items():

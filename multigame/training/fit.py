@@ -4,6 +4,7 @@ import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytorch_lightning as lightning
 from lightning_fabric.utilities.warnings import PossibleUserWarning
@@ -24,9 +25,9 @@ from multigame.training.tracking import Tracker
 from multigame.training.transfer import Start, make_start, part_of
 
 
-def fit(config: Config, folder: RunFolder, stop: StopFlag) -> int:
+def fit(config: Config, folder: RunFolder, source: Path | None, stop: StopFlag) -> int:
     """Returns the signal that stopped the run, or 0 if it finished."""
-    plan = make_plan(config, folder.source)
+    plan = make_plan(config, source)
     machine, start = Machine.of(config), make_start(plan)
     leads = is_leader()
     tracker = Tracker(plan, folder) if leads else None
@@ -40,7 +41,7 @@ def fit(config: Config, folder: RunFolder, stop: StopFlag) -> int:
             _trainer(machine, recorder).fit(module)
         recorder.save()
         stopped_by = module.rounds.stopped_by
-        if tracker and not stopped_by:
+        if tracker and module.rounds.progress.is_over(config.budget):
             tracker.log_model()
         exit_code = 128 + stopped_by if stopped_by else 0
         return stopped_by

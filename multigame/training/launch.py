@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import socket
 import uuid
+from pathlib import Path
 
 from hydra.core.utils import env_override
 from torch import distributed
@@ -21,23 +22,23 @@ from multigame.training.signals import StopFlag, handlers_restored
 LOOPBACK = "127.0.0.1"
 
 
-def launch(config: Config, folder: RunFolder) -> int:
+def launch(config: Config, folder: RunFolder, source: Path | None) -> int:
     """Returns the signal that stopped the run, or 0 if it finished."""
     with handlers_restored():
         if config.trainer.devices == 1 or launched_ranks():
-            return _fit_here(config, folder)
-        return _spawn(config, folder)
+            return _fit_here(config, folder, source)
+        return _spawn(config, folder, source)
 
 
-def _fit_here(config: Config, folder: RunFolder) -> int:
+def _fit_here(config: Config, folder: RunFolder, source: Path | None) -> int:
     stop = StopFlag()
     stop.listen()
     from multigame.training.fit import fit  # Lightning takes seconds to import.
 
-    return fit(config, folder, stop)
+    return fit(config, folder, source, stop)
 
 
-def _spawn(config: Config, folder: RunFolder) -> int:
+def _spawn(config: Config, folder: RunFolder, source: Path | None) -> int:
     """Lightning's own launcher reruns the command in each rank, and with it a whole sweep."""
     settings = LaunchConfig(
         min_nodes=1,
@@ -56,7 +57,7 @@ def _spawn(config: Config, folder: RunFolder) -> int:
     logging.getLogger("torch.distributed.elastic").setLevel(logging.CRITICAL)
     try:
         with env_override(_rank_environment()):
-            results = elastic_launch(settings, _rank_main)(config, folder)
+            results = elastic_launch(settings, _rank_main)(config, folder, source)
     except SignalException as error:
         return int(error.sigval)
     except ChildFailedError as error:
@@ -84,7 +85,7 @@ def _plain_failure(error: ChildFailedError) -> Exception:
     return RuntimeError(f"Rank {rank} failed: {error}")
 
 
-def _rank_main(config: Config, folder: RunFolder) -> int:
-    stopped_by = _fit_here(config, folder)
+def _rank_main(config: Config, folder: RunFolder, source: Path | None) -> int:
+    stopped_by = _fit_here(config, folder, source)
     distributed.destroy_process_group()
     return stopped_by

@@ -61,10 +61,8 @@ class Recorder(lightning.Callback):
                 row |= self._rate() if self.tracker else {}
                 progress.rating_seconds.append(rounds.tick())
         self._log(row)
-        if (
-            progress.seconds - self._checkpoint_seconds
-            >= 60 * self.config.trainer.checkpoint_minutes
-        ):
+        unsaved_minutes = (progress.seconds - self._checkpoint_seconds) / 60
+        if unsaved_minutes >= self.config.trainer.checkpoint_minutes:
             self.save()
 
     def save(self) -> None:
@@ -96,10 +94,10 @@ class Recorder(lightning.Callback):
         return so_far and in_all
 
     def _rate(self) -> Metrics:
-        rounds, threads, row = self.module.rounds, self.module.machine.threads, Metrics()
+        rounds, row = self.module.rounds, Metrics()
         for task in self.plan.trained + self.plan.rated:
             inference = rounds.crew.inference.get(task.name) or Inference(
-                self.module.network, task, threads, self.config.selfplay.precision
+                self.module.network, task, self.config.selfplay.precision
             )
             evaluator = inference.refresh(rounds.sample(task))
             player = NetworkPlayer(task, evaluator, self.config.eval.simulations)

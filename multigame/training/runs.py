@@ -113,7 +113,8 @@ def _run(plan: Plan, config: Config, folder: RunFolder) -> None:
 
     if is_leader():
         folder.write_config(config)
-    stopped_by = launch(config, folder)
+    # Under torchrun, the other ranks cannot count on the leader's copy of the source.
+    stopped_by = launch(config, folder, folder.source if is_leader() else plan.source)
     if is_leader() and stopped_by:
         say(f"Stopped. To go on: multigame resume {shlex.quote(str(folder))}")
     elif is_leader():

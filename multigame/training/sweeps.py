@@ -85,7 +85,7 @@ def launch_all(
     with our_hydra() as (loader, _):
         with plain_errors():
             config = loader.load_configuration(PRIMARY, list(map(for_hydra, own)), RunMode.MULTIRUN)
-        sharing = Sharing.of(config.hydra, jobs[0].config, len(jobs))
+        sharing = Sharing.of(config.hydra, jobs, len(jobs))
         if sharing and "n_jobs" in config.hydra.launcher:
             config.hydra.launcher.n_jobs = sharing.at_once
 

@@ -43,11 +43,12 @@ def choose_mode() -> str:
     return asked if wandb.login(prompt=False, verify=False) else "offline"
 
 
-def start_run(settings: WandbConfig, folder: Path, config: dict[str, Any]) -> wandb.Run:
-    """The one W&B run of a folder. Started again, it continues."""
-    folder, id_file = folder.resolve(), folder / "wandb-id.txt"
+def start_run(settings: WandbConfig, id_file: Path, config: dict[str, Any]) -> wandb.Run:
+    """The W&B run whose id is in this file, or a new one. Its own files go beside that."""
+    folder = id_file.parent.resolve()
     if not id_file.exists():
-        id_file.write_text(os.environ.get("WANDB_RUN_ID") or os.urandom(6).hex())
+        from_agent = os.environ.get("WANDB_SWEEP_ID") and os.environ.get("WANDB_RUN_ID")
+        id_file.write_text(from_agent or os.urandom(6).hex())
     settings = replace(settings, job_type=(settings.job_type or "")[:LONGEST_JOB_TYPE] or None)
 
     def start(run_id: str, mode: Any) -> wandb.Run:
@@ -87,7 +88,7 @@ class Tracker:
 
     def __init__(self, plan: Plan, folder: RunFolder) -> None:
         self.folder = folder
-        self.run = start_run(plan.config.wandb, folder.path, asdict(plan.config))
+        self.run = start_run(plan.config.wandb, folder.path / "wandb-id.txt", asdict(plan.config))
         self.artifact_name = f"model-{self.run.id}"
         self.run.define_metric("positions")
         self.run.define_metric("*", step_metric="positions")

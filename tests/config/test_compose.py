@@ -2,9 +2,10 @@ from pathlib import Path
 
 import pytest
 
-from multigame.config.compose import compose
+from multigame.config.compose import compose, with_overrides
 from multigame.config.files import group_files, task_files
 from multigame.config.overrides import as_overrides
+from multigame.training.folder import RunFolder
 from multigame.training.plan import make_plan
 
 
@@ -27,6 +28,18 @@ def test_every_shipped_task_and_size_makes_a_plan():
 def test_overrides_reach_the_rules_even_those_that_a_task_file_leaves_out():
     (go,) = plan("tasks=go7", "tasks.go7.rules.komi=9", "tasks.go7.rules.komi_range=[5,9]").targets
     assert (go.game.rows, go.game.komi, go.game.komi_range) == (7, 9, [5, 9])
+
+
+def test_a_count_can_be_written_with_an_exponent():
+    jobs = compose(["tasks=go5", "budget.positions=1e5,2.5e6"], multirun=True).jobs
+    assert [job.config.budget.positions for job in jobs] == [100_000, 2_500_000]
+
+
+def test_a_stored_config_resolves_nothing(workdir, monkeypatch):
+    monkeypatch.setenv("SECRET", "hunter2")
+    write("config.yaml", r"wandb: {group: '${oc.env:SECRET}', tags: ['\${oc.env:SECRET}']}")
+    wandb = with_overrides(RunFolder(workdir).config(), ["seed=1"]).wandb
+    assert (wandb.group, wandb.tags) == ("${oc.env:SECRET}", [r"\${oc.env:SECRET}"])
 
 
 def test_a_task_needs_no_file():

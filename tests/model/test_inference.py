@@ -23,7 +23,7 @@ def assert_close_to_float32(evaluator, network, game, rows=slice(None)):
 
 
 def refreshed(network, game, threads=1, precision="auto"):
-    inference = Inference(network, game, threads, precision)
+    inference = Inference(network, game, precision, threads)
     return inference, inference.refresh(Sample.from_random_games(game))
 
 

@@ -31,7 +31,7 @@ def test_a_saved_network_gives_the_same_outputs(tmp_path):
     [
         (lambda card: card.update(format_version=99), "format version 99"),
         (lambda card: card["architecture"].update(channels=32), "do not fit its metadata"),
-        (lambda card: card["tasks"]["go5"].update(game="${oc.env:HOME}"), r"\$\{"),
+        (lambda card: card["architecture"].update(blocks="${oc.decode:2}"), r"\$\{"),
         (lambda card: card.pop("format_version"), "not a multigame model"),
     ],
 )

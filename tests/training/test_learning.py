@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 import torch
 
@@ -8,6 +10,7 @@ from multigame.model import hardware
 from multigame.rules.positions import Positions
 from multigame.rules.state import BLACK, ONGOING, WHITE
 from multigame.training.gradients import Gradients
+from multigame.training.interference import gradient_cosines
 from multigame.training.losses import task_losses
 from multigame.training.optimiser import learning_rate, orthogonalise
 from tests.helpers import after, legal_actions, small_task
@@ -58,6 +61,17 @@ def test_gradients_in_pieces_equal_those_of_the_weighted_loss(threads, monkeypat
     torch.testing.assert_close(loss, expected)
     for tensor, gradient in zip(network.parameters(), wanted, strict=True):
         torch.testing.assert_close(tensor.grad, gradient, atol=1e-4, rtol=1e-3)
+
+
+def test_gradient_cosines_are_one_for_the_same_batch_and_less_for_another_game():
+    go, mnk = small_task("go"), small_task("mnk")
+    twin = replace(go, name="twin")
+    batches = [(each, pooled(each, play(each)[1].records)) for each in (go, mnk)]
+    network = random_network(go, mnk).requires_grad_()
+    found = gradient_cosines(network, [*batches, (twin, batches[0][1])], OptimConfig())
+    for block in range(2):
+        assert found[f"gradient_cosine/go5/twin/{block}"] == pytest.approx(1)
+        assert abs(found[f"gradient_cosine/go5/tictactoe/{block}"]) < 0.9
 
 
 def test_muon_flattens_the_singular_values():

@@ -94,6 +94,13 @@ def test_a_known_games_head_is_kept_or_reset(source, tmp_path, head):
     assert ("heads.go" in fresh) == (head == "reset") and fresh <= {"heads", "heads.go"}
 
 
+def test_a_model_does_not_claim_games_whose_heads_were_not_loaded(source, tmp_path):
+    run = multigame.finetune(source, QUICK, "transfer.load=[stem.*]", tasks="hex7", out=tmp_path)
+    assert list(multigame.load(run).card.heads) == ["hex"]
+    assert TRUNK_MATRIX in changed(source.weights, run.snapshots()[0])
+    assert "stem.planes.own" not in changed(source.weights, run.snapshots()[0])
+
+
 def test_a_learning_rate_scale_of_zero_holds_a_tensor_still(source, tmp_path):
     stages = "transfer.stages=[{lr_scales:{trunk.*:0}}]"
     moved = moved_in(multigame.finetune(source, QUICK, stages, tasks="hex7", out=tmp_path))
