@@ -57,6 +57,12 @@ def make_parser() -> argparse.ArgumentParser:
     report.add_argument("--games", type=int, help="against each member of the panel")
     report.add_argument("--simulations", type=int, help="per move in those games")
 
+    bench = commands.add_parser("bench", help="time self-play and training on this machine")
+    bench.add_argument("overrides", nargs="*", metavar="KEY=VALUE")
+    bench.add_argument("--task", help="default: connect4 and go9")
+    bench.add_argument("--seconds", type=float, default=2, help="per measurement (default: 2)")
+    bench.add_argument("--json", action="store_true", help="print one JSON object")
+
     commands.add_parser("list", help="show the games, tasks, planes, experiments and presets")
     return parser
 
@@ -67,7 +73,13 @@ def run(arguments: Sequence[str]) -> None:
 
         train(arguments[0], list(arguments[1:]))
         return
-    options = make_parser().parse_args(arguments)
+    parser = make_parser()
+    options, rest = parser.parse_known_args(arguments)
+    # argparse takes overrides only from one side of an option.
+    if rest and ("overrides" not in options or any(each.startswith("-") for each in rest)):
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    if rest:
+        options.overrides += rest
     if options.command == "resume":
         from multigame.api import resume
 
@@ -79,6 +91,10 @@ def run(arguments: Sequence[str]) -> None:
             key: value for key, value in vars(options).items() if key not in ("command", "folders")
         }
         print(report(*options.folders, **named))
+    elif options.command == "bench":
+        from multigame.cli.bench import bench
+
+        bench(options)
     elif options.command == "match":
         from multigame.cli.match import match
 

@@ -66,9 +66,10 @@ def _one_run(job: Job, overrides: list[str], flags: list[str]) -> None:
     if launched_ranks():  # Hydra would make a folder for each rank.
         runs.start(job)
         return
+    runs.check([job])
     from multigame.training.scale import Machine
 
-    Machine.of(runs.check([job])[0].config)
+    Machine.of(job.config)
     _run_hydra(lambda _: runs.start(job), [*overrides, f"hydra.run.dir={job.folder}"], flags)
 
 

@@ -27,6 +27,9 @@ def for_hydra(override: str) -> str:
     key, _, value = override.partition("=")
     if key.lstrip("+").startswith("tasks."):
         return f"++{override.lstrip('+')}"
+    if new := re.fullmatch(r"\++study\.(arms|sources)\.([\w-]+)", key):
+        # Hydra can merge an entry into a typed mapping, though it cannot assign one.
+        return f"++study={{{new[1]}:{{{new[2]}:{value}}}}}"
     if key in PATH_KEYS and value and not re.search(r"^['\"]|\$\{|^null$", value):
         several = key == "source" and not Path(value).exists()
         paths = (

@@ -27,20 +27,23 @@ def finding(targets: list[TargetResult]) -> str:
         clear = [pair for pair in compared if pair[1].comparisons[key].verdict != UNCLEAR]
         if clear:
             target, arm = max(clear, key=lambda pair: pair[1].comparisons[key].difference)
-            verdicts, best = (
-                [each.comparisons[key].verdict for _, each in clear],
-                arm.comparisons[key],
-            )
+            verdicts = [each.comparisons[key].verdict for _, each in clear]
+            best = arm.comparisons[key]
             assert best.interval is not None
-            tally = (
-                f"; of {len(compared)} comparisons, {verdicts.count(BETTER)} clearly better "
-                f"and {verdicts.count(WORSE)} clearly worse"
-            )
-            return (
-                f"On {target.name}, {arm.name} is {best.verdict} than {arm.baseline} in "
-                f"{COMPARED[key]}, by {best.difference:+.2f} (corrected 95% interval "
+            claim = (
+                f"{target.name}, {arm.name} is {best.verdict} than {arm.baseline} in "
+                f"{COMPARED[key]} ({best.difference:+.2f}, corrected 95% interval "
                 f"{best.interval[0]:+.2f} to {best.interval[1]:+.2f}, {len(arm.seeds)} seeds)"
-                f"{tally if len(compared) > 1 else ''}."
+            )
+            if len(compared) == 1:
+                return f"On {claim}."
+            if not any(
+                c.verdict == BETTER for _, each in compared for c in each.comparisons.values()
+            ):
+                return f"No arm is clearly better than its baseline; on {claim}."
+            return (
+                f"On {claim}; of {len(compared)} comparisons, {verdicts.count(BETTER)} clearly "
+                f"better and {verdicts.count(WORSE)} clearly worse."
             )
     tested = any(arm.comparisons["area"].interval for _, arm in compared)
     reason = "every interval includes zero" if tested else f"a claim needs {MIN_SEEDS} seeds"

@@ -42,9 +42,8 @@ class AlphaZero(lightning.LightningModule):
         saved = ranks.first(checkpoint.read(self.folder) if ranks.index == 0 else None)
         if saved is not None:
             checkpoint.restore(saved, self.network, self.optimiser, self.rounds)
-        threads = self.machine.threads if self.machine.accelerator == "cpu" else 1
         optim, spread = self.plan.config.optim, self.rounds.crew.spread
-        self.gradients = Gradients(self.network, optim, spread, threads)
+        self.gradients = Gradients(self.network, optim, spread, self.machine.step_threads)
         self.rounds.start_clock()
 
     def train_dataloader(self) -> range:

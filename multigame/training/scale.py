@@ -74,6 +74,10 @@ class Machine:
     nodes: int
     threads: int
 
+    @property
+    def step_threads(self) -> int:
+        return self.threads if self.accelerator == "cpu" else 1
+
     @staticmethod
     def of(config: Config) -> "Machine":
         trainer = config.trainer

@@ -95,4 +95,9 @@ def launch_all(
 
         context = HydraContext(loader, Callbacks(config))
         launcher = Plugins.instance().instantiate_launcher(context, task, config)
-        return [each.return_value for each in launcher.launch([[] for _ in jobs], 0)]
+        returns = launcher.launch([[] for _ in jobs], 0)
+    if sharing:
+        from joblib.externals.loky import get_reusable_executor
+
+        get_reusable_executor().shutdown()  # joblib's idle workers would keep their memory.
+    return [each.return_value for each in returns]

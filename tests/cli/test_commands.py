@@ -38,6 +38,27 @@ def test_a_run_ends_with_its_results_and_with_commands_that_work(workdir, capsys
     assert "4,0" in capsys.readouterr().out
 
 
+def test_bench_prints_one_json_object_by_task_and_writes_nothing(workdir, capsys):
+    main(
+        [
+            "bench",
+            "model=tiny",
+            "--task",
+            "tictactoe",
+            "search.simulations=4",
+            "--json",
+            "--seconds=0.01",
+        ]
+    )
+    ((name, speeds),) = json.loads(capsys.readouterr().out).items()
+    assert name == "tictactoe" and not list(workdir.iterdir())
+    per_position = speeds["simulations_per_second"] / speeds["positions_per_second"]
+    assert (
+        1 < per_position <= 5
+        and speeds["evaluations_per_second"] < speeds["simulations_per_second"]
+    )
+
+
 def test_list_shows_the_users_files_beside_ours(monkeypatch, capsys):
     monkeypatch.chdir(USER_FOLDER)
     main(["list"])

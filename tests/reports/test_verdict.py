@@ -16,10 +16,11 @@ def arm(name, difference, verdict):
 def test_the_finding_names_the_best_clear_arm_and_counts_the_rest():
     arms = [arm("a", 0.2, BETTER), arm("b", -0.3, WORSE), arm("lucky", 0.5, UNCLEAR)]
     assert finding([Stub(name="komi7", arms=arms)]) == (
-        "On komi7, a is better than scratch in area under the curve, by +0.20 (corrected 95% "
+        "On komi7, a is better than scratch in area under the curve (+0.20, corrected 95% "
         "interval +0.10 to +0.30, 3 seeds); of 3 comparisons, 1 clearly better and 1 clearly worse."
     )
-    assert "b is worse than scratch" in finding([Stub(name="komi7", arms=arms[1:])])
+    only_worse = finding([Stub(name="komi7", arms=arms[1:])])
+    assert only_worse.startswith("No arm is clearly better than its baseline; on komi7, b is worse")
     assert UNCLEAR in finding([Stub(name="komi7", arms=arms[2:])])
 
 
