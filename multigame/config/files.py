@@ -25,9 +25,23 @@ def group_files(group: str) -> dict[str, Path]:
     return {path.stem: path for path in sorted((built_in("conf") / group).glob("*.yaml"))}
 
 
+class _Loader(yaml.SafeLoader):
+    """PyYAML would keep only the last of two settings, or two arms, with one name."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
+            if key.value in seen:
+                raise yaml.YAMLError(
+                    f"'{key.value}' is set again on line {key.start_mark.line + 1}."
+                )
+            seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
 def read_yaml(path: Path) -> dict[str, Any]:
     try:
-        data = yaml.safe_load(path.read_bytes())
+        data = yaml.load(path.read_bytes(), _Loader)
     except (yaml.YAMLError, OSError) as error:
         raise UserError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
     require(isinstance(data, dict), f"{path} must hold 'name: value' settings.")

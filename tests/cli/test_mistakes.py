@@ -40,6 +40,7 @@ MISTAKES = {
     "train experiment=nothing": ["'nothing'", "go_to_komi"],
     "train experiment=typo": ["optim.lrr"],
     "train tasks=typo": ["typo.yaml", "'rule'", "rules"],
+    "train tasks=twice": ["twice.yaml", "'rows'", "line 4"],
     "train tasks=unreadable": ["unreadable.yaml", "line 1"],
     "train tasks=go9 tasks.go9.rules.rows=20": ["go9", "20", "2 to 19"],
     "train tasks=go9 tasks.go9.rules.komi=0.3": ["0.3", "0.5"],
@@ -84,6 +85,7 @@ MISTAKES = {
 def test_a_mistake_is_named_before_any_work_starts(line, source, workdir, capsys):
     files = {
         "tasks/typo.yaml": "game: go\nrule: {rows: 5}",
+        "tasks/twice.yaml": "game: go\nrules:\n  rows: 5\n  rows: 7",
         "tasks/unreadable.yaml": "game: [",
         "experiments/typo.yaml": "optim: {lrr: 1}",
     }
