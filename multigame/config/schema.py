@@ -36,7 +36,7 @@ class SearchConfig:
     root_moves: int = 8
     """Gumbel: moves sampled at the root. The paper's m is 16, for 200 simulations."""
     c_visit: float = 50.0
-    c_scale: float = 0.1
+    c_scale: float = 0.5
     """Gumbel: σ(q) = (c_visit + most visits) × c_scale × q, with q in [-1, 1]."""
     c_puct: float = 1.5
     dirichlet_concentration: float = 10.0

@@ -45,15 +45,16 @@ def wilson_interval(score: float, trials: int) -> tuple[float, float]:
 
 
 def openings(game: Game, count: int, rng: np.random.Generator) -> Positions:
-    """The shortest random openings that give `count` different positions.
+    """`count` different positions after random moves, the shortest openings first.
 
-    Past a third of the board they would decide the game, so there they repeat instead.
+    Longer ones are more often already decided. Past a third of the board, openings repeat instead.
     """
-    tries = 4 * count
-    positions, length = Positions.start(game, tries), SHORTEST_OPENING
+    tries, drawn, length = 4 * count, [], SHORTEST_OPENING
     while True:
+        drawn.append(Positions.start(game, tries))
         seeds = rng.integers(2**64, size=tries, dtype=np.uint64).tolist()
-        positions.restart(np.arange(tries), game.initial(), [length] * tries, seeds)
+        drawn[-1].restart(np.arange(tries), game.initial(), [length] * tries, seeds)
+        positions = Positions.join(drawn)
         first_seen = np.sort(np.unique(positions.states, axis=0, return_index=True)[1])
         if len(first_seen) >= count or length >= game.cells // 3:
             return positions[np.resize(first_seen, count)]

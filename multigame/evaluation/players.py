@@ -17,6 +17,7 @@ Mover = Callable[[Positions, Array], Array]
 """From live games and their seeds to an action in each."""
 
 MATCH_ROOT_MOVES = 16
+MATCH_C_SCALE = 1.0  # With no target to keep smooth, trusting the search more plays better.
 
 
 class Player(Protocol):
@@ -54,7 +55,9 @@ class NetworkPlayer:
     def search(self, games: int) -> Search:
         # Halving needs about four simulations per move to tell the moves apart.
         root_moves = min(MATCH_ROOT_MOVES, max(2, self.simulations // 4))
-        config = SearchConfig(simulations=self.simulations, root_moves=root_moves)
+        config = SearchConfig(
+            simulations=self.simulations, root_moves=root_moves, c_scale=MATCH_C_SCALE
+        )
         return Search(self.task, config, games).use(self.evaluator)
 
     def mover(self, games: int) -> Mover:

@@ -28,10 +28,10 @@ def test_every_opening_is_played_with_both_colours():
 
 def test_openings_lengthen_until_they_differ():
     game, rng = task("connect4").game, np.random.default_rng(0)
-    for count, length in [(10, 2), (100, 3)]:
+    for count, lengths in [(10, [2] * 10), (100, [2] * 49 + [3] * 51)]:
         starts = openings(game, count, rng)
         assert len(np.unique(starts.states, axis=0)) == count
-        assert set(starts.history.lengths) == {length}
+        assert starts.history.lengths.tolist() == lengths
 
 
 def test_a_match_depends_on_its_seed_and_not_on_how_it_is_divided():
