@@ -163,8 +163,7 @@ def test_the_cache_changes_no_gumbel_result(game, monkeypatch):
     cached = searcher(small, "gumbel", 16, **options)
     cached(positions, seeds(16, first=100))
     cached.evaluations = 0
-    monkeypatch.setattr(search_module, "MIN_CACHE_BYTES", 0)
-    monkeypatch.setattr(search_module, "CACHE_BYTES_PER_GAME", 0)
+    monkeypatch.setattr(search_module, "MAX_CACHE_BYTES", 0)
     one_slot = searcher(small, "gumbel", 16, **options)
     assert same(cached(positions, seeds(16)), one_slot(positions, seeds(16)))
     assert cached.evaluations < one_slot.evaluations / 2
