@@ -116,7 +116,11 @@ def _run_hydra(
 ) -> None:
     register()
     # Folders, games and tasks are all found from the working folder.
-    sys.argv = ["multigame", *map(for_hydra, overrides), "hydra.job.chdir=false", *flags]
-    # Hydra would otherwise print a traceback for a user's mistake, instead of passing it on.
-    with env_override({"HYDRA_FULL_ERROR": "1"}):
-        hydra.main(str(built_in("conf")), PRIMARY, version_base="1.3")(task)()
+    arguments = ["multigame", *map(for_hydra, overrides), "hydra.job.chdir=false", *flags]
+    original, sys.argv = sys.argv, arguments
+    try:
+        # Hydra would otherwise print a traceback for a user's mistake, instead of passing it on.
+        with env_override({"HYDRA_FULL_ERROR": "1"}):
+            hydra.main(str(built_in("conf")), PRIMARY, version_base="1.3")(task)()
+    finally:
+        sys.argv = original

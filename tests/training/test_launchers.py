@@ -66,7 +66,9 @@ def test_a_sweep_of_one_joblib_job_leaves_the_machine_free_for_the_next(workdir)
         "for name, seeds in [('one', '0'), ('two', '0,1,2')]:\n"
         "    main([*sys.argv[1:], f'seed={seeds}', f'hydra.sweep.dir={name}'])"
     )
-    subprocess.run([sys.executable, "-c", twice, *SWEEP, "hydra/launcher=joblib"], timeout=200)
+    subprocess.run(
+        [sys.executable, "-c", twice, *SWEEP, "hydra/launcher=joblib"], check=True, timeout=200
+    )
     assert len(list(workdir.glob("*/*/checkpoint.ckpt"))) == 4
 
 

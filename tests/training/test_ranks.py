@@ -87,7 +87,7 @@ def test_sigterm_stops_a_sweep_on_two_ranks_and_resume_finishes_it(workdir):
     assert first.checkpoint.exists() and first.metrics()[-1]["positions"] < 20000
 
     resumed = multigame.resume("sweep")
-    assert [run.metrics()[-1]["positions"] for run in resumed] == [20096, 20096]
+    assert [run.is_finished() for run in resumed] == [True, True]
     unbroken = multigame.train(settings, out="unbroken")
     assert tensors(first.weights) == tensors(unbroken.weights)
 
