@@ -1,6 +1,7 @@
 """Putting the results into words: the finding, and what a reader must know before trusting it."""
 
 from collections.abc import Iterator
+from itertools import product
 from statistics import fmean
 
 import numpy as np
@@ -14,7 +15,7 @@ UNEQUAL = 0.02  # A difference in positions or steps, as a share, that spoils a 
 
 
 def finding(targets: list[TargetResult]) -> str:
-    """One sentence, about the first measure that shows a difference."""
+    """One sentence, about the first measure that shows a gain or, failing that, a loss."""
     compared = [(target, arm) for target in targets for arm in target.arms if arm.comparisons]
     if not compared:
         scores = (
@@ -23,9 +24,9 @@ def finding(targets: list[TargetResult]) -> str:
         if all(len(target.arms) == 1 for target in targets):
             return f"With nothing to compare, the score against the panel is {', '.join(scores)}."
         return "No comparison can be made until an arm and its baseline have both finished."
-    for key in ("area", "final", "jumpstart"):
+    for wanted, key in product((BETTER, WORSE), ("area", "final", "jumpstart")):
         clear = [pair for pair in compared if pair[1].comparisons[key].verdict != UNCLEAR]
-        if clear:
+        if any(arm.comparisons[key].verdict == wanted for _, arm in clear):
             target, arm = max(clear, key=lambda pair: pair[1].comparisons[key].difference)
             verdicts = [each.comparisons[key].verdict for _, each in clear]
             best = arm.comparisons[key]
@@ -37,9 +38,7 @@ def finding(targets: list[TargetResult]) -> str:
             )
             if len(compared) == 1:
                 return f"On {claim}."
-            if not any(
-                c.verdict == BETTER for _, each in compared for c in each.comparisons.values()
-            ):
+            if wanted == WORSE:
                 return f"No arm is clearly better than its baseline; on {claim}."
             return (
                 f"On {claim}; of {len(compared)} comparisons, {verdicts.count(BETTER)} clearly "

@@ -24,6 +24,13 @@ def test_the_finding_names_the_best_clear_arm_and_counts_the_rest():
     assert UNCLEAR in finding([Stub(name="komi7", arms=arms[2:])])
 
 
+def test_a_gain_in_any_measure_comes_before_a_controls_loss():
+    late = arm("late", 0.1, UNCLEAR)
+    late.comparisons["final"] = Comparison(0.2, (0.1, 0.3), 0.01, BETTER)
+    said = finding([Stub(name="komi7", arms=[arm("control", -0.3, WORSE), late])])
+    assert "late is better than scratch in final strength" in said
+
+
 @pytest.mark.parametrize(
     ("final", "against_strongest", "draw_rate", "saturated"),
     [
