@@ -4,16 +4,11 @@ Each side of each case runs alone, in a new process that is pinned to the same c
 """
 
 import argparse
-import importlib
 import multiprocessing
 import os
 from concurrent.futures import ProcessPoolExecutor
 
-from tests.benchmarks.cases import CASES
-
-
-def measure(side, case):
-    return importlib.import_module(f"tests.benchmarks.{side}").measure(CASES[case])
+from tests.benchmarks.cases import CASES, measure
 
 
 def measure_apart(side, case):

@@ -1,5 +1,6 @@
 """The terms that both sides of a benchmark are held to."""
 
+import importlib
 import time
 from typing import NamedTuple
 
@@ -23,6 +24,11 @@ CASES = {
     "go9-64x6": Case("go9", 30, 64, 6),
     "go9-128x6": Case("go9", 30, 128, 6),
 }
+
+
+def measure(side, case):
+    """Only this side's libraries are imported."""
+    return importlib.import_module(f"tests.benchmarks.{side}").measure(CASES[case])
 
 
 def calls_per_second(action):
