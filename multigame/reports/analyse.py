@@ -10,7 +10,7 @@ from multigame.reports import inside, verdict
 from multigame.reports.arms import Field, Target
 from multigame.reports.assess import Assessor
 from multigame.reports.panel import Panel
-from multigame.reports.rater import Rater
+from multigame.reports.rater import Rater, score_of
 from multigame.reports.statistics import compare_all
 from multigame.reports.summary import COMPARED, ChainResult, Summary, TargetResult
 from multigame.reports.trials import Trial
@@ -85,8 +85,7 @@ def _chains(manifest: Manifest, trials: list[Trial], panels: dict[str, Panel]) -
         games = {head.game for trial in models for head in trial.card.heads.values()}
         if panel is None or panel.target.task.config.game not in games:
             return None
-        wins, draws, losses = panel.results([each.snapshots[-1] for each in models]).sum((0, 1))
-        return float((wins + draws / 2) / (wins + draws + losses))
+        return score_of(panel.results([each.snapshots[-1] for each in models]))
 
     chain, jobs = manifest.chain, manifest.jobs.values()
     arms = dict.fromkeys(job.arm for job in jobs if chain and job.source_job)

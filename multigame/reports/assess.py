@@ -12,6 +12,7 @@ from multigame.reports import inside
 from multigame.reports.arms import Arm
 from multigame.reports.measures import Cost, Level, area, speed_up
 from multigame.reports.panel import Panel
+from multigame.reports.rater import score_of
 from multigame.reports.samples import sample_games
 from multigame.reports.statistics import estimate, geometric_estimate
 from multigame.reports.summary import SPEED_UPS, ArmResult, LevelResult, SeedResult, TargetResult
@@ -80,7 +81,6 @@ class Assessor:
         pretraining = Cost(
             sum(sum(each.positions.values()) for each in earlier), sum(e.seconds for e in earlier)
         )
-        wins, draws, losses = last[self.panel.elos.argmax()].tolist()
         return SeedResult(
             run=str(trial.folder),
             seed=trial.config.seed,
@@ -95,7 +95,7 @@ class Assessor:
                 "elo": curve[-1].elo,
             },
             speed_ups=[speed_up(curve, level, pretraining) for level in self.levels],
-            against_strongest=(wins + draws / 2) / (wins + draws + losses),
+            against_strongest=score_of(last[self.panel.elos.argmax()]),
             draw_rate=float(last[:, 1].sum() / last.sum()),
             forgetting=self._forgetting(trial, snapshots),
             blocks=self._blocks(trial),

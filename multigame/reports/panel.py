@@ -12,7 +12,7 @@ from multigame.evaluation import elo
 from multigame.files import write_json, write_whole
 from multigame.reports.arms import Target
 from multigame.reports.measures import Point
-from multigame.reports.rater import Rater
+from multigame.reports.rater import Rater, points_of, score_of
 from multigame.reports.trials import Snapshot, Trial
 from multigame.rules.state import Array
 from multigame.studies.design import PANEL_SEEDS
@@ -57,8 +57,8 @@ class Panel:
     def curve(self, trial: Trial, snapshots: list[Snapshot]) -> list[Point]:
         name, points = trial.name_of(self.target.task), []
         for (_, training), results in zip(snapshots, self.results(snapshots), strict=True):
-            scored, games = results[:, 0] + results[:, 1] / 2, results.sum(1)
-            score, rating = float(scored.sum() / games.sum()), elo.fit_one(scored, games, self.elos)
+            score = score_of(results)
+            rating = elo.fit_one(points_of(results), results.sum(1), self.elos)
             points.append(Point(training.positions.get(name, 0), training.seconds, score, rating))
         return points
 

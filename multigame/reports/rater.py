@@ -22,6 +22,16 @@ GAMES_FILE = "games.jsonl"
 TREE_BYTES_PER_PLAYER = 2**24
 
 
+def points_of(results: Array) -> Array:
+    """From wins, draws and losses on the last axis."""
+    return results @ np.array([1, 0.5, 0])
+
+
+def score_of(results: Array) -> float:
+    """Over all of the games in `results`."""
+    return float(points_of(results).sum() / results.sum())
+
+
 def weights_digest(path: Path) -> str:
     """Of the tensors alone, so that arms that start from the same weights share their games."""
     digest = hashlib.sha256()
@@ -61,7 +71,7 @@ class Rater:
         return np.array([self._results[key] for key in keys]).reshape(-1, 3)
 
     def points(self, task: Task, pairs: Sequence[tuple[Path, Path]]) -> Array:
-        return self.results(task, pairs) @ np.array([1, 0.5, 0])
+        return points_of(self.results(task, pairs))
 
     def _play(self, task: Task, pairs: list[tuple[Path, Path]]) -> list[list[int]]:
         paths = list(dict.fromkeys(path for pair in pairs for path in pair))

@@ -1,6 +1,5 @@
 """Timing the parts of a run on this machine, one task at a time."""
 
-import math
 import resource
 import sys
 import time
@@ -70,10 +69,7 @@ def _bench_task(plan: Plan, machine: Machine, seconds: float) -> Speeds:
     crew, scale, sample = rounds.crew, rounds.scale, rounds.sample(task)
 
     def play() -> list[tuple[str, Played]]:
-        moves, deadline = (
-            math.ceil(scale.positions_per_round / scale.games),
-            time.monotonic() + seconds,
-        )
+        moves, deadline = scale.moves_per_round, time.monotonic() + seconds
         return crew.play({task.name: sample}, moves, lambda: time.monotonic() > deadline)
 
     played_rounds, play_seconds = _repeat(play, seconds)

@@ -98,7 +98,7 @@ class Rounds:
 
     def _play(self) -> None:
         progress, budget, fraction = self.progress, self.config.budget, self.fraction
-        moves = math.ceil(self.scale.positions_per_round / self.scale.games)
+        moves = self.scale.moves_per_round
         if budget.positions is not None:
             per_move = sum(self.slots[task.name] for task in self.plan.targets)
             moves = min(moves, math.ceil((budget.positions - progress.positions) / per_move))

@@ -1,5 +1,6 @@
 """How big a run is on this hardware: ranks, threads, games in flight, rounds and batches."""
 
+import math
 from dataclasses import dataclass, replace
 
 import torch
@@ -45,6 +46,10 @@ class Scale:
             config.selfplay.max_window or profile.max_window,
             config.optim.batch_size or profile.batch_size,
         )
+
+    @property
+    def moves_per_round(self) -> int:
+        return math.ceil(self.positions_per_round / self.games)
 
     def written_into(self, config: Config) -> Config:
         selfplay = replace(
