@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from multigame.errors import require
-from multigame.rules.game import Game, Kernels
+from multigame.rules.game import Game
 from multigame.rules.jit import inline_kernel, kernel
+from multigame.rules.kernels import Kernels
 from multigame.rules.notation import cell_name
 from multigame.rules.state import (
     BLACK,

@@ -3,18 +3,19 @@
 from dataclasses import dataclass
 
 from multigame.rules import lines, notation
-from multigame.rules.game import Kernels
 from multigame.rules.jit import kernel
-from multigame.rules.state import COLUMNS, EMPTY, Array, State, cell_count
+from multigame.rules.kernels import Kernels
+from multigame.rules.state import COLUMNS, EMPTY, Array, State, layer, mark_empty
 from multigame.rules.symmetry import IDENTITY, MIRROR
 
 
 @kernel
 def legal(state: State, mask: Array) -> None:
-    cells = cell_count(state)
-    for cell in range(cells):
-        below = cell + state[COLUMNS]
-        mask[cell] = (state[cell] == EMPTY) & (below >= cells or state[below] != EMPTY)
+    board, columns = layer(state, 0), state[COLUMNS]
+    mark_empty(state, mask)
+    below = board[columns:]
+    for cell in range(len(below)):
+        mask[cell] &= below[cell] != EMPTY
 
 
 @dataclass

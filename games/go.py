@@ -6,11 +6,14 @@ import numpy as np
 
 from multigame.errors import require
 from multigame.rules import groups
-from multigame.rules.game import Game, Kernels
+from multigame.rules.game import Game
 from multigame.rules.jit import kernel
+from multigame.rules.kernels import Kernels
 from multigame.rules.state import (
+    BLACK,
     ONGOING,
     TO_PLAY,
+    WHITE,
     Array,
     State,
     cell_count,
@@ -24,9 +27,8 @@ HALF_KOMI, PASSES, MOVES_LEFT = fields(3)
 LARGEST = 19
 MAX_MOVE_CAP = 10_000
 
-# Zobrist keys by [stone, cell]. Row 0 is EMPTY, and WHITE = -1 reads the last.
+# Zobrist keys by [player, cell]. WHITE = -1 reads the last row.
 ZOBRIST = np.random.default_rng(0).integers(2**64, size=(3, LARGEST**2), dtype=np.uint64)
-ZOBRIST[0] = 0
 
 
 @kernel
@@ -71,12 +73,15 @@ def keys(state: State, keys: Array) -> None:
     player, cells = state[TO_PLAY], cell_count(state)
     key = np.uint64(0)
     for cell in range(cells):
-        key ^= ZOBRIST[state[cell], cell]
+        key ^= ZOBRIST[BLACK, cell] * np.uint64(state[cell] == BLACK)
+        key ^= ZOBRIST[WHITE, cell] * np.uint64(state[cell] == WHITE)
     keys[-1] = key
+    own = ZOBRIST[player]
     for cell in range(cells):
-        keys[cell] = key ^ ZOBRIST[player, cell]
-    for cell in range(cells):
-        if state[cell] == -player and groups.liberties_at(state, cell) == 1:
+        keys[cell] = key ^ own[cell]
+    liberties = layer(state, groups.LIBERTIES)
+    for cell in range(len(liberties)):
+        if state[cell] * liberties[cell] == -player:  # Theirs, and in atari.
             capture = groups.last_liberty(state, layer(state, groups.GROUP)[cell])
             keys[capture] ^= ZOBRIST[-player, cell]
 

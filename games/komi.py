@@ -6,8 +6,9 @@ import numpy as np
 
 from multigame.errors import require
 from multigame.rules import groups
-from multigame.rules.game import Game, Kernels
+from multigame.rules.game import Game
 from multigame.rules.jit import inline_kernel, kernel
+from multigame.rules.kernels import Kernels
 from multigame.rules.state import (
     BLACK,
     ONGOING,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from multigame.rules import lines
-from multigame.rules.game import Kernels
+from multigame.rules.kernels import Kernels
 from multigame.rules.state import mark_empty
 from multigame.rules.symmetry import DIHEDRAL
 

@@ -2,54 +2,15 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar
 
 import numpy as np
-from numba import types
-from numba.extending import typeof_impl
 
 from multigame.errors import require
 from multigame.rules import notation
-from multigame.rules.jit import kernel
+from multigame.rules.kernels import Kernels, no_keys
 from multigame.rules.state import BLACK, COLUMNS, ROWS, TAIL_SIZE, TO_PLAY, Array, State
 from multigame.rules.symmetry import IDENTITY, Symmetry
-
-
-@kernel
-def no_keys(state: State, keys: Array) -> None:
-    """The `keys` kernel of a game that lets positions repeat."""
-
-
-class Kernels(NamedTuple):
-    """A game's compiled rules. Only `play` changes the state; outputs arrive filled with zeros."""
-
-    play: Any
-    """`(state, action)`: make a legal move, and set `state[TO_PLAY]` to whoever moves next."""
-    legal: Any
-    """`(state, mask)`: mark the legal actions of a live game. There must be at least one."""
-    outcome: Any
-    """`(state) -> BLACK | WHITE | DRAW | ONGOING`."""
-    observe: Any
-    """`(state, planes, scalars)`: the mover's view, as bool [planes, cells] and float [scalars]."""
-    keys: Any = no_keys
-    """`(state, keys)`: a uint64 for the position after each legal action, the pass included.
-
-    Gives the game positional superko: any move but a pass is then refused if its key has been
-    seen. The pass must keep the key as it is, and must always be legal.
-    """
-
-
-# Every game's kernels have this one numba type, so the search compiles once for all of them.
-_STATE = types.int16[::1]
-SIGNATURES = Kernels(
-    play=types.void(_STATE, types.int64),
-    legal=types.void(_STATE, types.bool_[::1]),
-    outcome=types.int64(_STATE),
-    observe=types.void(_STATE, types.bool_[:, ::1], types.float32[::1]),
-    keys=types.void(_STATE, types.uint64[::1]),
-)
-_KERNELS_TYPE = types.NamedTuple([types.FunctionType(each) for each in SIGNATURES], Kernels)
-typeof_impl.register(Kernels)(lambda value, context: _KERNELS_TYPE)
 
 
 @dataclass

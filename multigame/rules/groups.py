@@ -5,7 +5,7 @@ Three layers are kept up to date move by move. A group is named by one of its ce
 
 import numpy as np
 
-from multigame.rules.jit import inline_kernel, kernel
+from multigame.rules.jit import core_kernel, kernel
 from multigame.rules.state import (
     BLACK,
     COLUMNS,
@@ -23,7 +23,7 @@ from multigame.rules.state import (
 
 GROUP = 1  # At each stone: its group.
 NEXT_STONE = 2  # At each stone: the next in a ring through its group.
-LIBERTIES = 3  # At the cell that names a group: its count of liberties.
+LIBERTIES = 3  # At each stone: its group's count of liberties. At an empty cell: 0.
 LAYERS = 4
 LIBERTY_PLANES = ("liberties_1", "liberties_2", "liberties_3")
 NO_GROUP = -1
@@ -31,7 +31,7 @@ NO_GROUP = -1
 Four = tuple[int, int, int, int]
 
 
-@inline_kernel
+@core_kernel
 def neighbours(state: State, cell: int) -> Four:
     """The cells above, left, right and below, each of which may be OFF_BOARD."""
     row, column = coordinates(state, cell)
@@ -43,14 +43,14 @@ def neighbours(state: State, cell: int) -> Four:
     )
 
 
-@inline_kernel
+@core_kernel
 def _group_of(state: State, cell: int, player: int) -> int:
     if cell == OFF_BOARD or state[cell] != player:
         return NO_GROUP
     return state[GROUP * cell_count(state) + cell]
 
 
-@kernel
+@core_kernel
 def adjacent_groups(state: State, cell: int, player: int) -> Four:
     """The player's groups next to a cell, each once, padded with NO_GROUP."""
     up, left, right, down = neighbours(state, cell)
@@ -64,32 +64,51 @@ def adjacent_groups(state: State, cell: int, player: int) -> Four:
     )
 
 
-@inline_kernel
-def liberties_at(state: State, stone: int) -> int:
-    cells = cell_count(state)
-    return state[LIBERTIES * cells + state[GROUP * cells + stone]]
+@core_kernel
+def _gives_breath(stone: int, liberties: int, player: int) -> bool:
+    """Whether a stone next to this cell lives: by a liberty, a safe friend or a capture."""
+    return (stone == -player) == (liberties == 1)
 
 
-@inline_kernel
+@core_kernel
 def can_place(state: State, cell: int, player: int) -> bool:
     """Whether the cell is empty, and a stone there would have a liberty after its captures."""
     if state[cell] != EMPTY:
         return False
+    liberties = layer(state, LIBERTIES)
     for other in neighbours(state, cell):
-        if other != OFF_BOARD and (
-            state[other] == EMPTY or (state[other] == player) == (liberties_at(state, other) > 1)
-        ):
+        if other != OFF_BOARD and _gives_breath(state[other], liberties[other], player):
             return True
     return False
 
 
-@kernel
+@core_kernel
+def _mark_breath(state: State, mask: Array, step: int) -> None:
+    """Also mark every cell whose neighbour, `step` cells on, gives the mover breath."""
+    cells, player = cell_count(state), state[TO_PLAY]
+    marked = mask[max(0, -step) : cells - max(0, step)]
+    stones, liberties = state[max(0, step) :], layer(state, LIBERTIES)[max(0, step) :]
+    for index in range(len(marked)):
+        marked[index] |= _gives_breath(stones[index], liberties[index], player)
+
+
+@core_kernel
 def mark_placements(state: State, mask: Array) -> None:
-    for cell in range(cell_count(state)):
-        mask[cell] = can_place(state, cell, state[TO_PLAY])
+    """`can_place` for the mover on every cell, in sweeps that the compiler vectorises."""
+    columns, player, liberties = state[COLUMNS], state[TO_PLAY], layer(state, LIBERTIES)
+    if columns > 1:
+        _mark_breath(state, mask, 1)
+        _mark_breath(state, mask, -1)
+        for first in range(0, len(liberties), columns):  # Those sweeps wrapped around the edges.
+            for end, inner in ((first, first + 1), (first + columns - 1, first + columns - 2)):
+                mask[end] = _gives_breath(state[inner], liberties[inner], player)
+    _mark_breath(state, mask, columns)
+    _mark_breath(state, mask, -columns)
+    for cell in range(len(liberties)):
+        mask[cell] &= state[cell] == EMPTY
 
 
-@kernel
+@core_kernel
 def place(state: State, cell: int, player: int) -> int:
     """Put down a stone that `can_place` allows, and return how many it captures."""
     group, liberties = layer(state, GROUP), layer(state, LIBERTIES)
@@ -111,10 +130,15 @@ def place(state: State, cell: int, player: int) -> int:
             liberties[enemy] -= 1
             if liberties[enemy] == 0:
                 captured += _remove(state, enemy)
+    # So far only the cells that name groups have been kept right.
+    for each in range(len(liberties)):
+        liberties[each] = liberties[np.uint16(group[each])]
+    for each in range(len(liberties)):
+        liberties[each] *= state[each] != EMPTY
     return captured
 
 
-@kernel
+@core_kernel
 def _merge(state: State, absorbed: int, kept: int) -> None:
     """Move stones over one by one, so that a liberty counts only for the first to touch it."""
     group, next_stone = layer(state, GROUP), layer(state, NEXT_STONE)
@@ -129,7 +153,7 @@ def _merge(state: State, absorbed: int, kept: int) -> None:
     next_stone[absorbed], next_stone[kept] = next_stone[kept], next_stone[absorbed]
 
 
-@kernel
+@core_kernel
 def _remove(state: State, group: int) -> int:
     captor, stone, count = -state[group], group, 0
     while state[stone] != EMPTY:
@@ -142,7 +166,7 @@ def _remove(state: State, group: int) -> int:
     return count
 
 
-@kernel
+@core_kernel
 def last_liberty(state: State, group: int) -> int:
     """The one liberty of a group in atari."""
     stone = group
@@ -153,13 +177,13 @@ def last_liberty(state: State, group: int) -> int:
         stone = layer(state, NEXT_STONE)[stone]
 
 
-@kernel
+@core_kernel
 def mark_liberties(state: State, planes: Array) -> None:
     """Fill LIBERTY_PLANES: stones of either colour with exactly one, two and three liberties."""
-    for cell in range(cell_count(state)):
-        count = 0 if state[cell] == EMPTY else liberties_at(state, cell)
-        for index in range(len(LIBERTY_PLANES)):
-            planes[index, cell] = count == index + 1
+    liberties = layer(state, LIBERTIES)
+    for index in range(len(LIBERTY_PLANES)):
+        for cell in range(len(liberties)):
+            planes[index, cell] = liberties[cell] == index + 1
 
 
 @kernel

@@ -44,12 +44,13 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def inline_kernel(function: Callable[..., Any]) -> Any:
     """A `kernel` for a helper of a few lines, copied into its callers."""
-    return _compile_lazily(function, _nrt=True, forceinline=True)
+    return _compile_lazily(function, _nrt=True, inline="always")
 
 
 def core_kernel(function: Callable[..., Any]) -> Any:
     """A kernel that never allocates or returns an array, and so needs no reference counts.
 
     Counting costs an atomic operation per array per call, more than most of these kernels' work.
+    So does passing a tuple of arrays on the stack, which is why they are copied into their callers.
     """
-    return _compile_lazily(function, _nrt=False)
+    return _compile_lazily(function, _nrt=False, forceinline=True)

@@ -6,7 +6,7 @@ cells at the ends of its own runs, so keeping the layer costs little, and winnin
 
 from multigame.errors import require
 from multigame.rules.game import Game
-from multigame.rules.jit import inline_kernel, kernel
+from multigame.rules.jit import core_kernel
 from multigame.rules.state import (
     BLACK,
     DRAW,
@@ -29,12 +29,12 @@ THREATS = 1
 DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
 
 
-@inline_kernel
+@core_kernel
 def threat_bit(player: int) -> int:
     return 1 if player == BLACK else 2
 
 
-@inline_kernel
+@core_kernel
 def run_length(state: State, player: int, row: int, column: int, down: int, right: int) -> int:
     """How many of the player's stones follow (row, column) in one direction."""
     length = 0
@@ -45,7 +45,7 @@ def run_length(state: State, player: int, row: int, column: int, down: int, righ
         length += 1
 
 
-@kernel
+@core_kernel
 def play(state: State, action: int) -> None:
     player, threats = state[TO_PLAY], layer(state, THREATS)
     state[action] = player
@@ -67,14 +67,14 @@ def play(state: State, action: int) -> None:
                     threats[end] |= threat_bit(player)
 
 
-@kernel
+@core_kernel
 def outcome(state: State) -> int:
     if state[WINNER] != EMPTY:
         return state[WINNER]
     return DRAW if state[STONES] == cell_count(state) else ONGOING
 
 
-@kernel
+@core_kernel
 def observe(state: State, planes: Array, scalars: Array) -> None:
     mark_stones(state, planes[0], planes[1])
     threats = layer(state, THREATS)

@@ -7,9 +7,12 @@ import numpy as np
 
 from multigame.errors import require
 from multigame.rules import draws
-from multigame.rules.game import Game, Kernels
+from multigame.rules.game import Game
 from multigame.rules.jit import core_kernel
+from multigame.rules.kernels import Kernels
 from multigame.rules.state import ONGOING, TO_PLAY, Array, State
+
+SIEVE_SLOTS_PER_MOVE = 16
 
 
 class Scratch(NamedTuple):
@@ -43,7 +46,8 @@ class Inputs(NamedTuple):
 
 class History(NamedTuple):
     states: Array  # int16 [games, state]: the position now
-    seen: Array  # uint64 [games, slots]: a hash set of keys; no slots if repeats are allowed
+    keys: Array  # uint64 [games, max_moves + 1]: of each position so far; empty if they may repeat
+    sieve: Array  # bool [games, slots]: the slots of those keys, so that few need a look at them
     moves: Array  # int16 [games, max_moves]
     lengths: Array  # int64 [games]
 
@@ -55,13 +59,8 @@ def copy(source: Array, target: Array) -> None:
 
 
 @core_kernel
-def _slot(seen: Array, key: np.uint64) -> int:
-    """Where the key is, or the free slot where it would go. A slot holds key + 1, or 0."""
-    last = len(seen) - 1
-    slot = int(np.int64((key * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(40))) & last
-    while seen[slot] != 0 and seen[slot] != key + np.uint64(1):
-        slot = (slot + 1) & last
-    return slot
+def _slot(sieve: Array, key: np.uint64) -> np.uint64:
+    return ((key * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(40)) & np.uint64(len(sieve) - 1)
 
 
 @core_kernel
@@ -71,36 +70,41 @@ def _find_keys(kernels: Kernels, state: State, keys: Array) -> None:
 
 
 @core_kernel
-def find_legal(kernels: Kernels, state: State, seen: Array, legal: Array, keys: Array) -> None:
-    """Mark the moves that the rules allow and that repeat no position in `seen`."""
+def find_legal(
+    kernels: Kernels, state: State, history: History, game: int, legal: Array, keys: Array
+) -> None:
+    """Mark the moves that the rules allow and that repeat no position of the game so far."""
     legal[:] = False
     kernels.legal(state, legal)
-    if len(seen):
+    sieve = history.sieve[game]
+    if len(sieve):
         _find_keys(kernels, state, keys)
         for action in range(len(legal) - 1):
-            if legal[action] and seen[_slot(seen, keys[action])] != 0:
-                legal[action] = False
+            if sieve[_slot(sieve, keys[action])]:
+                for move in range(history.lengths[game] + 1):
+                    legal[action] &= keys[action] != history.keys[game, move]
 
 
 @core_kernel
 def observe(kernels: Kernels, state: State, legal: Array, inputs: Inputs, row: int) -> None:
     planes, scalars = inputs.planes[row], inputs.scalars[row]
-    planes[:] = False
+    planes.reshape(-1)[:] = False
     scalars[:] = 0
-    cells = planes.shape[1]
+    cells, any_move = planes.shape[1], planes[0]
     for start in range(0, len(legal) - 1, cells):
         moves = legal[start : start + cells]
-        for cell in range(cells):
-            planes[0, cell] |= moves[cell]
+        for cell in range(len(moves)):
+            any_move[cell] |= moves[cell]
     kernels.observe(state, planes[1:], scalars)
 
 
 @core_kernel
 def _remember(kernels: Kernels, history: History, game: int, keys: Array) -> None:
-    seen = history.seen[game]
-    if len(seen):
+    sieve = history.sieve[game]
+    if len(sieve):
         _find_keys(kernels, history.states[game], keys)
-        seen[_slot(seen, keys[-1])] = keys[-1] + np.uint64(1)
+        history.keys[game, history.lengths[game]] = keys[-1]
+        sieve[_slot(sieve, keys[-1])] = True
 
 
 @core_kernel
@@ -124,11 +128,11 @@ def _open(
 ) -> None:
     for index, game in enumerate(games):
         state = history.states[game]
-        history.seen[game] = 0
+        history.sieve[game] = False
         history.lengths[game] = 0
         _remember(kernels, history, game, scratch.keys)
         for move in range(min(moves[index], history.moves.shape[1] - 1)):
-            find_legal(kernels, state, history.seen[game], scratch.legal, scratch.keys)
+            find_legal(kernels, state, history, game, scratch.legal, scratch.keys)
             action = draws.choose(scratch.legal[:-1], seeds[index], move)
             if action < 0:
                 action = len(scratch.legal) - 1
@@ -144,7 +148,7 @@ def _observe_all(
     kernels: Kernels, history: History, legal: Array, inputs: Inputs, keys: Array
 ) -> None:
     for game in range(len(legal)):
-        find_legal(kernels, history.states[game], history.seen[game], legal[game], keys)
+        find_legal(kernels, history.states[game], history, game, legal[game], keys)
         observe(kernels, history.states[game], legal[game], inputs, game)
 
 
@@ -158,10 +162,13 @@ class Positions:
 
     @classmethod
     def start(cls, game: Game, count: int = 1) -> "Positions":
-        slots = 1 << (2 * game.max_moves + 2).bit_length() if game.forbids_repeats else 0
+        slots = (
+            1 << (SIEVE_SLOTS_PER_MOVE * game.max_moves).bit_length() if game.forbids_repeats else 0
+        )
         history = History(
             states=np.zeros((count, len(game.initial())), np.int16),
-            seen=np.zeros((count, slots), np.uint64),
+            keys=np.zeros((count, game.max_moves + 1 if slots else 0), np.uint64),
+            sieve=np.zeros((count, slots), bool),
             moves=np.zeros((count, game.max_moves), np.int16),
             lengths=np.zeros(count, np.int64),
         )

@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from multigame.rules.jit import inline_kernel, kernel
+from multigame.rules.jit import core_kernel, inline_kernel
 
 Array = NDArray[Any]
 State = NDArray[np.int16]
@@ -38,7 +38,7 @@ def fields(count: int) -> range:
     return range(COLUMNS - 1, COLUMNS - 1 - count, -1)
 
 
-@inline_kernel
+@core_kernel
 def cell_count(state: State) -> int:
     return state[ROWS] * state[COLUMNS]
 
@@ -50,7 +50,7 @@ def layer(state: State, index: int) -> State:
     return state[index * cells : (index + 1) * cells]
 
 
-@inline_kernel
+@core_kernel
 def cell_at(state: State, row: int, column: int) -> int:
     """The cell at these coordinates, or OFF_BOARD."""
     if 0 <= row < state[ROWS] and 0 <= column < state[COLUMNS]:
@@ -58,21 +58,21 @@ def cell_at(state: State, row: int, column: int) -> int:
     return OFF_BOARD
 
 
-@inline_kernel
+@core_kernel
 def coordinates(state: State, cell: int) -> tuple[int, int]:
     # Unsigned division is several times faster than Python's floored kind.
     row = np.int64(np.uint32(cell) // np.uint32(state[COLUMNS])).item()
     return row, cell - row * state[COLUMNS]
 
 
-@kernel
+@core_kernel
 def mark_empty(state: State, mask: Array) -> None:
     board = layer(state, 0)
     for cell in range(len(board)):
         mask[cell] = board[cell] == EMPTY
 
 
-@kernel
+@core_kernel
 def mark_stones(state: State, own: Array, opponent: Array) -> None:
     board, player = layer(state, 0), state[TO_PLAY]
     for cell in range(len(board)):

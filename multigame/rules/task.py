@@ -42,7 +42,7 @@ class Task:
         rules = (f"{key}={value}" for key, value in self.config.rules.items() if value is not None)
         return f"{self.config.game}: {', '.join(rules)}"
 
-    @property
+    @cached_property
     def planes(self) -> tuple[str, ...]:
         """The planes that the network reads: the first so many of those in `Inputs`."""
         tactical = self.game.tactical_planes if self.config.tactical_planes else ()

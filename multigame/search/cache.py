@@ -17,26 +17,25 @@ class Cache(NamedTuple):
     keys: Array  # uint64 [slots]; 0 is a free slot
     logits: Array  # float32 [slots, actions]
     values: Array  # float32 [slots]
-    zobrist: Array  # uint64 [planes, cells]
+    zobrist: Array  # uint64 [planes × cells]
 
     @staticmethod
     def empty(game: Game, max_bytes: int) -> "Cache":
         slots = 1 << max(0, (max_bytes // (4 * game.actions + 12)).bit_length() - 1)
-        shape = Inputs.zeros(game, 0).planes.shape[1:]
+        bits = Inputs.zeros(game, 1).planes.size
         return Cache(
             np.zeros(slots, np.uint64),
             np.zeros((slots, game.actions), np.float32),
             np.zeros(slots, np.float32),
-            np.random.default_rng(0).integers(2**64, size=shape, dtype=np.uint64),
+            np.random.default_rng(0).integers(2**64, size=bits, dtype=np.uint64),
         )
 
 
 @core_kernel
 def key_of(cache: Cache, inputs: Inputs, row: int) -> np.uint64:
-    planes, key = inputs.planes[row], np.uint64(0)
-    for plane in range(planes.shape[0]):
-        for cell in range(planes.shape[1]):
-            key ^= cache.zobrist[plane, cell] * np.uint64(planes[plane, cell])
+    planes, key = inputs.planes[row].reshape(-1), np.uint64(0)
+    for index in range(len(planes)):
+        key ^= cache.zobrist[index] * np.uint64(planes[index])
     for scalar in inputs.scalars[row]:
         key = draws.derive(key, np.float32(scalar).view(np.int32))
     return key | np.uint64(1 << 63)

@@ -17,6 +17,7 @@ from multigame.search.tree import (
     UNTRIED,
     Tree,
     best_proof_rank,
+    next_move,
     proof_rank,
     q_value,
     tree_at,
@@ -48,8 +49,8 @@ def _read_root(tree: Tree, priors: Array, q_values: Array, visit_counts: Array) 
     """Fill in the root's moves. One that proofs rule out gets a prior of zero."""
     root, rank = tree.nodes[ROOT], best_proof_rank(tree, ROOT)
     q_values[:] = gumbel.mixed_value(tree, ROOT)
-    for action in range(len(priors)):
-        priors[action] = tree.untried[ROOT, action] if rank == 0 else 0
+    for place in range(root.untried if rank == 0 else 0):
+        priors[tree.moves[ROOT, place]] = tree.priors[ROOT, place]
     child = root.first_child
     while child != NO_NODE:
         node = tree.nodes[child]
@@ -91,7 +92,7 @@ def decide(trees: Tree, history: History, seeds: Array, settings: Settings, out:
         if settings.rule == GUMBEL:
             gumbel.improve_policy(tree, q_values, policy, settings)
             best = gumbel.best_root_move(tree, settings.simulations, settings)
-            action = tree.nodes[ROOT].next_action if best == UNTRIED else tree.nodes[best].action
+            action = next_move(tree, ROOT)[0] if best == UNTRIED else tree.nodes[best].action
         else:
             _weigh_by_visits(policy, out.visit_counts[game])
             sample = settings.explore and history.lengths[game] < settings.temperature_moves

@@ -18,6 +18,7 @@ from multigame.search.tree import (
     WAIT,
     Tree,
     best_proof_rank,
+    next_move,
     proof_rank,
     q_value,
     simulations_started,
@@ -27,9 +28,8 @@ from multigame.search.tree import (
 @core_kernel
 def draw_noise(tree: Tree, seed: int) -> None:
     # exp(g) for a Gumbel g is the reciprocal of an exponential.
-    for action in range(len(tree.noise)):
-        if tree.untried[ROOT, action]:
-            tree.noise[action] = -1 / math.log(draws.uniform(seed, action))
+    for action in tree.moves[ROOT, : tree.nodes[ROOT].untried]:
+        tree.noise[action] = -1 / math.log(draws.uniform(seed, action))
 
 
 @core_kernel
@@ -37,7 +37,7 @@ def visits_due(moves: int, simulations: int, started: int) -> int:
     """Sequential halving: how many visits the root move that is searched next should have had."""
     if moves == 1:
         return started
-    phases, visits = math.ceil(math.log2(moves)), 0
+    phases, visits = math.frexp(moves - 1.0)[1], 0  # ⌈log₂ moves⌉
     while True:
         sweeps = max(1, simulations // (phases * moves))
         if started < sweeps * moves:
@@ -80,7 +80,7 @@ def best_root_move(tree: Tree, due: int, settings: Settings) -> int:
     root = tree.nodes[ROOT]
     rank, slope = best_proof_rank(tree, ROOT), sigma_slope(tree, ROOT, settings)
     best, best_score = UNTRIED, -math.inf
-    best_fit = 0 if rank == 0 and root.untried_mass > 0 else -(2**31)
+    best_fit = 0 if rank == 0 and root.untried else -(2**31)
     child = root.first_child
     while child != NO_NODE:
         node = tree.nodes[child]
@@ -109,16 +109,14 @@ def select_root(tree: Tree, settings: Settings) -> int:
 def select_inner(tree: Tree, index: int, settings: Settings) -> int:
     """The move whose share of visits lags most behind the improved policy: equation 14."""
     node = tree.nodes[index]
-    if node.first_child == NO_NODE:
-        return UNTRIED
     slope = sigma_slope(tree, index, settings)
     # Measured from the best q, so that exp cannot overflow or leave every weight at zero.
-    untried_q = mixed_value(tree, index) if node.untried_mass > 0 else -math.inf
+    untried_q = mixed_value(tree, index) if node.untried else -math.inf
     top_q, child = untried_q, node.first_child
     while child != NO_NODE:
         top_q = max(top_q, q_value(tree.nodes[child], node.to_play))
         child = tree.nodes[child].next_sibling
-    untried_boost = math.exp(slope * (untried_q - top_q)) if node.untried_mass > 0 else 0.0
+    untried_boost = math.exp(slope * (untried_q - top_q)) if node.untried else 0.0
     total, child = node.untried_mass * untried_boost, node.first_child
     while child != NO_NODE:
         each = tree.nodes[child]
@@ -127,8 +125,8 @@ def select_inner(tree: Tree, index: int, settings: Settings) -> int:
         child = each.next_sibling
 
     best, best_score, child = UNTRIED, -math.inf, node.first_child
-    if node.untried_mass > 0:
-        best_score = tree.untried[index, node.next_action] * untried_boost / total
+    if node.untried:
+        best_score = next_move(tree, index)[1] * untried_boost / total
     while child != NO_NODE:
         each = tree.nodes[child]
         score = each.weight / total - each.visits / node.visits

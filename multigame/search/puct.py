@@ -7,23 +7,23 @@ import numpy as np
 from multigame.rules.jit import core_kernel
 from multigame.rules.state import ONGOING
 from multigame.search.settings import Settings
-from multigame.search.tree import NO_NODE, ROOT, UNTRIED, WAIT, Tree, proof_rank, q_value
+from multigame.search.tree import NO_NODE, ROOT, UNTRIED, WAIT, Tree, next_move, proof_rank, q_value
 
 UCT_EXPLORATION = math.sqrt(2)
 
 
 @core_kernel
 def add_dirichlet_noise(tree: Tree, seed: int, settings: Settings) -> None:
-    priors, gammas = tree.untried[ROOT], tree.noise
-    alpha = settings.dirichlet_concentration / tree.nodes[ROOT].legal_count
+    priors, gammas = tree.priors[ROOT, : tree.nodes[ROOT].untried], tree.noise
+    alpha = settings.dirichlet_concentration / len(priors)
     np.random.seed(np.uint32(seed))  # numba keeps this generator per thread.
     total = 0.0
-    for action in range(len(priors)):
-        gammas[action] = max(np.random.gamma(alpha, 1.0), 1e-20) if priors[action] else 0.0
-        total += gammas[action]
-    for action in range(len(priors)):
-        priors[action] *= 1 - settings.dirichlet_share
-        priors[action] += settings.dirichlet_share * gammas[action] / total
+    for place in range(len(priors)):
+        gammas[place] = max(np.random.gamma(alpha, 1.0), 1e-20)
+        total += gammas[place]
+    for place in range(len(priors)):
+        priors[place] *= 1 - settings.dirichlet_share
+        priors[place] += settings.dirichlet_share * gammas[place] / total
     gammas[:] = 1
 
 
@@ -33,8 +33,8 @@ def select_puct(tree: Tree, index: int, settings: Settings) -> int:
     node = tree.nodes[index]
     bonus = settings.c_puct * math.sqrt(node.visits + node.pending)
     best, best_score, child = UNTRIED, -math.inf, node.first_child
-    if node.untried_mass > 0:
-        best_score = q_value(node, node.to_play) + bonus * tree.untried[index, node.next_action]
+    if node.untried:
+        best_score = q_value(node, node.to_play) + bonus * next_move(tree, index)[1]
     while child != NO_NODE:
         each = tree.nodes[child]
         count = each.visits + each.pending
@@ -53,7 +53,7 @@ def select_puct(tree: Tree, index: int, settings: Settings) -> int:
 def select_uct(tree: Tree, index: int) -> int:
     """Every move once, then UCB1 (Kocsis and Szepesvári, 2006)."""
     node = tree.nodes[index]
-    if node.untried_mass > 0:
+    if node.untried:
         return UNTRIED
     log_visits = math.log(node.visits)
     best, best_score, child = NO_NODE, -math.inf, node.first_child

@@ -1,8 +1,8 @@
 """Evaluation without a network: random moves to the end of the game."""
 
 from multigame.rules import draws
-from multigame.rules.game import Kernels
 from multigame.rules.jit import core_kernel
+from multigame.rules.kernels import Kernels
 from multigame.rules.positions import Scratch, copy
 from multigame.rules.state import ONGOING, State
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from multigame.rules import draws
-from multigame.rules.game import Kernels
 from multigame.rules.jit import core_kernel
+from multigame.rules.kernels import Kernels
 from multigame.rules.positions import History, Inputs, Scratch, copy, find_legal, observe
 from multigame.rules.state import ONGOING, TO_PLAY, Array
 from multigame.search import gumbel, puct
@@ -21,10 +21,11 @@ from multigame.search.tree import (
     Tree,
     add_pending,
     back_up,
+    line_up,
+    next_move,
+    open_node,
     prove,
-    set_priors,
     simulations_started,
-    survey_untried,
     tree_at,
 )
 
@@ -79,12 +80,11 @@ def _start_node(kernels: Kernels, tree: Tree, index: int, parent: int) -> None:
 def _add_child(kernels: Kernels, tree: Tree, parent: int) -> int:
     index = simulations_started(tree) + 1
     node, above = tree.nodes[index], tree.nodes[parent]
-    node.action = above.next_action
-    node.prior = tree.untried[parent, node.action]
+    node.action, node.prior = next_move(tree, parent)
     node.next_sibling = above.first_child
     above.first_child = index
-    tree.untried[parent, node.action] = 0
-    survey_untried(tree, parent)
+    above.untried -= 1
+    line_up(tree, parent)
     copy(tree.states[parent], tree.states[index])
     kernels.play(tree.states[index], np.int64(node.action))
     _start_node(kernels, tree, index, parent)
@@ -100,6 +100,10 @@ def _descend(kernels: Kernels, tree: Tree, settings: Settings) -> int:
         return WAIT
     index = np.int64(ROOT).item()
     while index != WAIT and tree.nodes[index].proven == ONGOING:
+        if index != ROOT and tree.nodes[index].first_child == NO_NODE:
+            open_node(tree, index)
+            line_up(tree, index)
+            return _add_child(kernels, tree, index)
         choice = _select(tree, index, settings)
         if choice == UNTRIED:
             return _add_child(kernels, tree, index)
@@ -108,11 +112,13 @@ def _descend(kernels: Kernels, tree: Tree, settings: Settings) -> int:
 
 
 @core_kernel
-def _mark_legal(kernels: Kernels, tree: Tree, leaf: int, seen: Array, scratch: Scratch) -> None:
-    """Put the leaf's legal moves in `scratch.legal` and in `tree.untried`."""
+def _mark_legal(
+    kernels: Kernels, tree: Tree, leaf: int, history: History, game: int, scratch: Scratch
+) -> None:
+    """Put the leaf's legal moves in `scratch.legal` and as logits of 0 in `tree.priors`."""
     legal, keys, node = scratch.legal, scratch.keys, tree.nodes[leaf]
-    find_legal(kernels, tree.states[leaf], seen, legal, keys)
-    if len(seen):
+    find_legal(kernels, tree.states[leaf], history, game, legal, keys)
+    if history.keys.size:
         node.key = keys[-1]
         above = leaf
         while above != ROOT:
@@ -120,13 +126,13 @@ def _mark_legal(kernels: Kernels, tree: Tree, leaf: int, seen: Array, scratch: S
             for action in range(len(legal) - 1):
                 legal[action] &= keys[action] != repeated
             above = tree.nodes[above].parent
-    count, untried = 0, tree.untried[leaf]
+    count, logits = 0, tree.priors[leaf]
     for action in range(len(legal)):
-        untried[action] = legal[action]
+        logits[action] = np.float32(0 if legal[action] else -np.inf)
         count += legal[action]
     if count == 0:
         raise ValueError("The game's rules give no legal move in a live position.")
-    node.legal_count = count
+    node.legal_count = node.untried = count
 
 
 @core_kernel
@@ -134,15 +140,17 @@ def _expand(
     tree: Tree, leaf: int, logits: Array, value: float, seed: int, settings: Settings
 ) -> None:
     """Take in a leaf's evaluation. `value` is to its mover."""
-    node = tree.nodes[leaf]
-    set_priors(tree, leaf, logits)
+    node, masked = tree.nodes[leaf], tree.priors[leaf]
+    for action in range(len(masked)):
+        masked[action] += logits[action]
     if leaf == ROOT:
+        open_node(tree, ROOT)
         tree.noise[:] = 1
         if settings.explore and settings.rule == GUMBEL:
             gumbel.draw_noise(tree, seed)
         elif settings.explore and settings.rule == PUCT:
             puct.add_dirichlet_noise(tree, seed, settings)
-    survey_untried(tree, leaf)
+        line_up(tree, ROOT)
     node.raw_value = node.to_play * value
     back_up(tree, leaf, np.float64(node.raw_value))
 
@@ -151,8 +159,8 @@ def _expand(
 def _gather(
     kernels: Kernels,
     work: Workspace,
+    history: History,
     game: int,
-    seen: Array,
     seed: int,
     settings: Settings,
     row: int,
@@ -175,7 +183,7 @@ def _gather(
                 node = tree.nodes[node.parent]
             continue
 
-        _mark_legal(kernels, tree, leaf, seen, work.scratch)
+        _mark_legal(kernels, tree, leaf, history, game, work.scratch)
         if settings.rule == UCT:
             # Small random logits put the untried moves in a random order.
             leaf_seed, logits = draws.derive(seed, leaf), batch.logits[row]
@@ -225,5 +233,5 @@ def advance(
             copy(history.states[index], work.trees.states[index, ROOT])
             _start_node(kernels, tree_at(work.trees, index), ROOT, NO_NODE)
         seed = move_seed(history, seeds, index)
-        rows = _gather(kernels, work, index, history.seen[index], seed, settings, rows)
+        rows = _gather(kernels, work, history, index, seed, settings, rows)
     return rows.item()

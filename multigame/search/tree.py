@@ -1,8 +1,9 @@
 """The search tree, as a few preallocated arrays.
 
 Node 0 is the root, and node n is made by simulation n. A node's children form a linked list, and
-its other legal moves are the non-zero entries of `untried`. So choosing a move costs time in
-proportion to the children, not to the board. Values take Black's view.
+its other legal moves wait in `moves`, the next one last. So choosing a move costs time in
+proportion to the children, not to the board. Most nodes stay leaves, so a node's logits become
+priors only when it is opened, on the way to its first child. Values take Black's view.
 """
 
 from typing import Any, NamedTuple
@@ -15,7 +16,7 @@ from multigame.rules.state import ONGOING, Array
 
 ROOT, NO_NODE = 0, -1
 UNTRIED, WAIT = -2, -3  # What a selection rule can answer instead of a child.
-SMALLEST_PRIOR = 1e-30  # A legal move's prior is never zero, which would mark it as tried.
+SMALLEST_PRIOR = 1e-30  # A legal move's prior is never zero, which would mark it as illegal.
 
 Node = Any
 NODE = np.dtype(
@@ -31,8 +32,8 @@ NODE = np.dtype(
         ("raw_value", np.float32),
         ("visits", np.int32),  # finished, counting the node's own evaluation
         ("pending", np.int32),  # simulations through here that wait for the network
-        ("next_action", np.int32),  # the untried move to try next
-        ("untried_mass", np.float32),  # the priors of all untried moves; 0 if there are none
+        ("untried_mass", np.float32),  # the priors of all untried moves
+        ("untried", np.int16),  # how many moves have no child yet
         ("legal_count", np.int16),
         ("to_play", np.int16),
         ("proven", np.int16),  # the outcome under best play, or ONGOING while that is unknown
@@ -47,7 +48,8 @@ class Tree(NamedTuple):
 
     nodes: Array  # NODE [nodes]
     states: Array  # int16 [nodes, state]
-    untried: Array  # float32 [nodes, actions]
+    moves: Array  # int16 [nodes, actions]: the first `untried` of each row count
+    priors: Array  # float32 [nodes, actions]: of `moves`. Before opening, logits by action.
     noise: Array  # float32 [actions]: exp of the root's Gumbel noise
 
     @staticmethod
@@ -55,6 +57,7 @@ class Tree(NamedTuple):
         return Tree(
             np.zeros((trees, nodes), NODE),
             np.zeros((trees, nodes, len(game.initial())), np.int16),
+            np.zeros((trees, nodes, game.actions), np.int16),
             np.zeros((trees, nodes, game.actions), np.float32),
             np.zeros((trees, game.actions), np.float32),
         )
@@ -62,7 +65,8 @@ class Tree(NamedTuple):
 
 @core_kernel
 def tree_at(trees: Tree, index: int) -> Tree:
-    return Tree(trees.nodes[index], trees.states[index], trees.untried[index], trees.noise[index])
+    nodes, states, moves, priors, noise = trees
+    return Tree(nodes[index], states[index], moves[index], priors[index], noise[index])
 
 
 @core_kernel
@@ -91,7 +95,7 @@ def proof_rank(node: Node, player: int) -> int:
 def best_proof_rank(tree: Tree, index: int) -> int:
     """The best rank among a node's moves. No move of a lower rank is searched or played."""
     node = tree.nodes[index]
-    best = 0 if node.untried_mass > 0 else -(2**15)
+    best = 0 if node.untried else -(2**15)
     child = node.first_child
     while child != NO_NODE:
         best = max(best, proof_rank(tree.nodes[child], node.to_play))
@@ -100,32 +104,41 @@ def best_proof_rank(tree: Tree, index: int) -> int:
 
 
 @core_kernel
-def survey_untried(tree: Tree, index: int) -> None:
-    """Update `next_action` and `untried_mass`: the most likely move is next, after any noise."""
-    node, priors = tree.nodes[index], tree.untried[index]
-    best, best_action, mass = np.float32(0), -1, np.float32(0)
-    for action in range(len(priors)):
-        score = priors[action] * tree.noise[action] if index == ROOT else priors[action]
-        mass += priors[action]
-        if score > best:
-            best, best_action = score, action
-    node.next_action = best_action
-    node.untried_mass = mass
+def next_move(tree: Tree, index: int) -> tuple[int, float]:
+    """The untried move that is next in line, and its prior."""
+    last = tree.nodes[index].untried - 1
+    return tree.moves[index, last], tree.priors[index, last]
 
 
 @core_kernel
-def set_priors(tree: Tree, index: int, logits: Array) -> None:
-    """Replace a new node's legal mask in `untried` with the softmax over its legal moves."""
-    priors = tree.untried[index]
-    largest, total = np.float32(-np.inf), np.float32(0)
+def line_up(tree: Tree, index: int) -> None:
+    """Update `untried_mass`, and make the most likely move the next, after any noise."""
+    node, moves, priors = tree.nodes[index], tree.moves[index], tree.priors[index]
+    best, top, mass = 0, np.float32(0), np.float32(0)
+    for place in range(node.untried):
+        score = priors[place] * (tree.noise[moves[place]] if index == ROOT else np.float32(1))
+        mass += priors[place]
+        best, top = (place if score > top else best), max(top, score)
+    node.untried_mass, last = mass, max(0, node.untried - 1)
+    moves[best], moves[last] = moves[last], moves[best]
+    priors[best], priors[last] = priors[last], priors[best]
+
+
+@core_kernel
+def open_node(tree: Tree, index: int) -> None:
+    """List the legal moves, which are those with a finite logit, and take their softmax."""
+    moves, priors = tree.moves[index], tree.priors[index]
+    count, largest, total = np.uint32(0), np.float32(-np.inf), np.float32(0)
     for action in range(len(priors)):
-        largest = max(largest, logits[action] if priors[action] else largest)
-    for action in range(len(priors)):
-        if priors[action]:
-            priors[action] = max(np.exp(logits[action] - largest), np.float32(SMALLEST_PRIOR))
-            total += priors[action]
-    for action in range(len(priors)):
-        priors[action] /= total
+        logit = priors[action]
+        moves[count], priors[count] = action, logit
+        count += np.uint32(logit > -np.inf)
+        largest = max(largest, logit)
+    for place in range(count):
+        priors[place] = max(np.exp(priors[place] - largest), np.float32(SMALLEST_PRIOR))
+        total += priors[place]
+    for place in range(count):
+        priors[place] /= total
 
 
 @core_kernel
@@ -148,7 +161,7 @@ def back_up(tree: Tree, leaf: int, value: float) -> None:
 def prove(tree: Tree, index: int) -> bool:
     """Settle a node if one move is a proven win, or all are proven (Winands et al., 2008)."""
     node = tree.nodes[index]
-    best, all_proven = NO_NODE, node.untried_mass == 0
+    best, all_proven = NO_NODE, node.untried == 0
     child = node.first_child
     while child != NO_NODE:
         if tree.nodes[child].proven == ONGOING:

@@ -145,7 +145,7 @@ def test_a_random_opening_is_a_legal_live_game_with_no_trace_of_the_last(game, o
             assert action in (legal[:-1] if legal[1:] and legal[-1] == rules.actions - 1 else legal)
             assert replay.play([action])[0] == ONGOING
         assert (replay.states[0] == positions.states[index]).all()
-        assert (replay.history.seen[0] == positions.history.seen[index]).all()
+        assert (replay.history.sieve[0] == positions.history.sieve[index]).all()
         assert len(positions.moves(index)) <= length
         if len(positions.moves(index)) < length:
             assert any(after(replay, action)[1] != ONGOING for action in legal_actions(replay))

@@ -99,7 +99,8 @@ def bonus():
 GAME = """
 from dataclasses import dataclass
 
-from multigame.rules.game import Game, Kernels
+from multigame.rules.game import Game
+from multigame.rules.kernels import Kernels
 from multigame.rules.jit import kernel
 from multigame.rules.state import mark_empty
 

@@ -113,9 +113,9 @@ def test_superko_holds_against_both_the_game_so_far_and_the_path_in_the_tree(col
         for node in list(root.walk())[1:]:
             if node.logits:
                 forgetful = node.position[[0]]
-                forgetful.history.seen[:] = root.position.history.seen
+                forgetful.history.keys[:] = root.position.history.keys
                 without_path = legal_actions(forgetful)
-                forgetful.history.seen[:] = 0
+                forgetful.history.sieve[:] = False
                 by_path += without_path != list(node.logits)
                 by_game += without_path != legal_actions(forgetful)
     assert by_game and by_path

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from multigame.rules.game import Game, Kernels
+from multigame.rules.game import Game
 from multigame.rules.jit import kernel
+from multigame.rules.kernels import Kernels
 from multigame.rules.lines import DIRECTIONS, run_length
 from multigame.rules.state import (
     COLUMNS,
