@@ -61,25 +61,23 @@ class Head(nn.Module):
         self.score = nn.Linear(2 * channels, 1) if spec.score else None
 
     def read(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        """Features of each cell, [batch, cells, channels], and of the whole board."""
-        _, channels, rows, columns = features.shape
-        grid = torch.relu(self.per_cell(features.permute(0, 2, 3, 1)))
-        # Pooling's backward pass is ten times faster than that of `amax`.
-        peaks = functional.adaptive_max_pool2d(grid.permute(0, 3, 1, 2), 1).flatten(1)
-        cells = grid.reshape(-1, rows * columns, channels)
-        board = torch.cat([cells.mean(1), peaks], 1)
-        return cells, torch.relu(self.pooled(board))
+        """Features of each cell, [batch, rows, columns, channels], and of the whole board."""
+        cells = torch.relu(self.per_cell(features.permute(0, 2, 3, 1)))
+        # Written so for the backward pass, where `mean` and `amax` are up to ten times slower.
+        means = cells.sum((1, 2)) * (1 / features.shape[2:].numel())
+        peaks = functional.adaptive_max_pool2d(cells.permute(0, 3, 1, 2), 1).flatten(1)
+        return cells, torch.relu(self.pooled(torch.cat([means, peaks], 1)))
 
     def forward(self, for_policy: Tensor, for_value: Tensor, auxiliary: bool) -> Outputs:
         cells, board = self.read(for_policy)
-        moves = self.moves(cells).permute(0, 2, 1).flatten(1)
+        moves = self.moves(cells).permute(0, 3, 1, 2).flatten(1)
         policy_logits = torch.cat([moves, self.pass_move(board)], 1)
         if for_value is not for_policy:
             cells, board = self.read(for_value)
         return Outputs(
             policy_logits,
             self.outcome(board),
-            self.ownership(cells)[..., 0] if auxiliary and self.ownership else None,
+            self.ownership(cells).flatten(1) if auxiliary and self.ownership else None,
             self.score(board)[..., 0] if auxiliary and self.score else None,
         )
 

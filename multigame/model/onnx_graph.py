@@ -170,8 +170,11 @@ class Graph:
     def _op_softmax(self, x: Tensor, dim: int) -> str:
         return self._node("Softmax", x, axis=dim)
 
-    def _op_mean(self, x: Tensor, dim: int) -> str:
-        return self._node("ReduceMean", x, self._constant([dim], np.int64), keepdims=0)
+    def _op_sum(self, x: Tensor, dims: Sequence[int]) -> str:
+        return self._node("ReduceSum", x, self._constant(np.ravel(dims), np.int64), keepdims=0)
+
+    def _op_mul(self, a: Tensor, b: Tensor | float) -> str:
+        return self._node("Mul", a, b if isinstance(b, Tensor) else self._constant(b))
 
     def _op_adaptive_max_pool2d(self, x: Tensor, size: int, return_indices: bool = False) -> str:
         if size != 1:

@@ -78,17 +78,20 @@ class MuonAdamW(torch.optim.AdamW):
     @torch.no_grad()
     def _muon_step(self, tensors: list[Tensor], rate: float, weight_decay: float) -> None:
         """Update tensors of one shape, and clear their gradients so that AdamW passes them by."""
-        directions = []
+        gradients, momenta = [], []
         for tensor in tensors:
-            state, gradient = self.state[tensor], tensor.grad
-            assert gradient is not None
+            state = self.state[tensor]
             if not state:  # AdamW's loader expects a step count in every state.
                 state.update(step=torch.tensor(0.0), momentum=torch.zeros_like(tensor))
-            state["momentum"].lerp_(gradient, 1 - MOMENTUM)
-            directions.append(gradient.lerp_(state["momentum"], MOMENTUM))  # Nesterov
+            assert tensor.grad is not None
+            gradients.append(tensor.grad)
+            momenta.append(state["momentum"])
             tensor.grad = None
-        stack = torch.stack(directions)
-        updates = orthogonalise(stack.flatten(2)).view(stack.shape)
+        torch._foreach_lerp_(momenta, gradients, 1 - MOMENTUM)
+        torch._foreach_lerp_(gradients, momenta, MOMENTUM)  # Nesterov
+        # Inputs last, as kernels are in memory. The order of a matrix's columns does not matter.
+        stack = torch.stack([each.movedim(1, -1) for each in gradients])
+        updates = orthogonalise(stack.flatten(2)).view(stack.shape).movedim(-1, 2)
         size = rate * ADAM_UPDATE_RMS * math.sqrt(stack[0, 0].numel())
-        for tensor, update in zip(tensors, updates, strict=True):
-            tensor.mul_(1 - rate * weight_decay).sub_(update, alpha=size)
+        torch._foreach_mul_(tensors, 1 - rate * weight_decay)
+        torch._foreach_sub_(tensors, updates.unbind(), alpha=size)
