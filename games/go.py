@@ -134,6 +134,12 @@ class Go(Game):
         state[MOVES_LEFT] = self.max_moves
         return state
 
+    def set_up(self, board: Array, to_play: int) -> State:
+        state = self.initial()
+        state[TO_PLAY] = to_play
+        require(groups.fill(state, board), "a group that is set up has no liberty.")
+        return state
+
     def ownership(self, state: State) -> Array:
         return groups.area(state)
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 from multigame.errors import UserError
 
 if TYPE_CHECKING:
-    from multigame.api import finetune, load, match, report, resume, train
+    from multigame.api import finetune, load, match, report, resume, score, train
 
-__all__ = ["UserError", "finetune", "load", "match", "report", "resume", "train"]
+__all__ = ["UserError", "finetune", "load", "match", "report", "resume", "score", "train"]
 
 
 def __getattr__(name: str) -> Any:

@@ -6,13 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 from multigame.config.compose import Request, compose, with_overrides
 from multigame.config.overrides import Overrides, as_overrides
-from multigame.config.schema import MATCH_GAMES, MATCH_SIMULATIONS
+from multigame.config.schema import ENGINE_TIMEOUT, MATCH_GAMES, MATCH_SIMULATIONS
 from multigame.errors import UserError, require
-from multigame.evaluation.entrants import Entrant, meet
+from multigame.evaluation.entrants import Entrant, task_of
+from multigame.evaluation.events import examine, meet
 from multigame.evaluation.match import MatchResult
+from multigame.evaluation.solved import ScoreResult
 from multigame.model.locate import locate
 from multigame.studies import run as studies
 from multigame.training import runs, sweeps
+from multigame.training.cluster import is_briefed
 from multigame.training.folder import STUDY_FILE, SWEEP_FILE, RunFolder
 
 if TYPE_CHECKING:
@@ -65,6 +68,8 @@ def resume(run_or_sweep: Location, *overrides: Overrides, **settings: Any) -> li
     """Continue a stopped run, sweep or study. A larger budget extends a finished run or sweep."""
     path, written = Path(run_or_sweep).expanduser(), as_overrides(overrides, settings)
     folder = RunFolder(path)
+    if is_briefed():
+        return [runs.follow(folder)]
     if (path / STUDY_FILE).exists():
         _conclude(path, studies.resume(path, written))
         return [folder]
@@ -76,7 +81,7 @@ def resume(run_or_sweep: Location, *overrides: Overrides, **settings: Any) -> li
 
 
 def load(model: Location) -> "Model":
-    """Open a run folder, a weights file or `wandb:ENTITY/PROJECT/NAME:ALIAS`."""
+    """Open a run folder, a weights file, `base` or `wandb:ENTITY/PROJECT/NAME:ALIAS`."""
     weights = locate(fspath(model))
     from multigame.evaluation.model import Model
 
@@ -90,9 +95,29 @@ def match(
     games: int = MATCH_GAMES,
     simulations: int = MATCH_SIMULATIONS,
     seed: int = 0,
+    save: Location | None = None,
+    timeout: float = ENGINE_TIMEOUT,
 ) -> MatchResult:
-    """Play two models, or `random` or `rollout:N`, against each other."""
-    return meet(Entrant.of(first), Entrant.of(second), task, games, simulations, seed)[1]
+    """Play two models, or `random`, `rollout:N` or `gtp:COMMAND`, against each other.
+
+    `save` is a folder for the games, and `timeout` the seconds that an engine has to answer.
+    """
+    entrants = [Entrant.of(each, timeout) for each in (first, second)]
+    folder = Path(save).expanduser() if save else None
+    return meet(entrants, task_of(entrants, task), games, simulations, seed, folder)
+
+
+def score(
+    player: "Location | Model",
+    task: str,
+    positions: Location | None = None,
+    simulations: int = MATCH_SIMULATIONS,
+    timeout: float = ENGINE_TIMEOUT,
+) -> ScoreResult:
+    """The mistake rate on a CSV of solved positions: by default, `positions/TASK.csv`."""
+    entrant = Entrant.of(player, timeout)
+    path = Path(positions).expanduser() if positions else None
+    return examine(entrant, task_of([entrant], task), path, simulations)
 
 
 def report(

@@ -35,7 +35,9 @@ def bench(options: Namespace) -> None:
         request = compose([*overrides, f"tasks={DEFAULT_TASKS}"])
     plan = make_plan(request.jobs[0].config)
     from multigame.training import bench as timing
+    from multigame.training.memory import require_memory
 
+    require_memory(plan)
     with compile_notice():
         speeds = {name: asdict(each) for name, each in timing.bench(plan, options.seconds).items()}
     if options.json:

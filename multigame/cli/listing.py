@@ -20,7 +20,7 @@ from multigame.rules.task import Task
 from multigame.training.console import plain_console
 
 
-def show_all() -> None:
+def show_all(_: object) -> None:
     users: dict[str, list[str]] = defaultdict(list)
 
     def game(name: str) -> str:

@@ -20,7 +20,7 @@ from multigame.files import built_in
 from multigame.training import runs, sweeps
 from multigame.training.cluster import launched_ranks
 from multigame.training.console import say
-from multigame.training.sharing import Sharing
+from multigame.training.sharing import Sharing, launching, run_job
 
 
 def train(command: str, arguments: list[str]) -> None:
@@ -52,7 +52,7 @@ def train(command: str, arguments: list[str]) -> None:
     elif options.dry_run:
         from multigame.studies.cost import show_cost
 
-        plans = runs.check(request.jobs)
+        plans = runs.check(request.jobs, request.runs_here)
         show_cost(
             [(" ".join(j.overrides), p, "") for j, p in zip(request.jobs, plans, strict=True)]
         )
@@ -67,15 +67,12 @@ def _one_run(job: Job, overrides: list[str], flags: list[str]) -> None:
         runs.start(job)
         return
     runs.check([job])
-    from multigame.training.scale import Machine
-
-    Machine.of(job.config)
     _run_hydra(lambda _: runs.start(job), [*overrides, f"hydra.run.dir={job.folder}"], flags)
 
 
 def _sweep(request: Request, folder: Path, overrides: list[str], flags: list[str]) -> None:
     jobs, settings = request.jobs, request.hydra
-    runs.check(jobs)
+    runs.check(jobs, request.runs_here)
     at_once = settings.sweeper.get("n_jobs", 1) if request.searches else len(jobs)
     sharing = Sharing.of(settings, jobs, at_once)
     overrides = [*overrides, f"hydra.sweep.dir={folder}"]
@@ -95,17 +92,14 @@ def _sweep(request: Request, folder: Path, overrides: list[str], flags: list[str
         """A job returns its strength, for a sweeper that searches."""
         own = HydraConfig.get()
         say(f"\nJob {own.job.num}: {' '.join(own.overrides.task)}")
-        config = sharing.claim(typed(composed)) if sharing else typed(composed)
-        job = Job(config, folder / str(own.sweep.subdir), list(own.overrides.task))
-        rows = runs.start_or_resume(in_group(job)).metrics()
+        job = Job(typed(composed), folder / str(own.sweep.subdir), list(own.overrides.task))
+        run = run_job(sharing, runs.start_or_resume, in_group(job))
+        rows = run.metrics() if run else []
         return next((float(row["strength"]) for row in reversed(rows) if "strength" in row), None)
 
     sweeps.record(folder, [] if request.searches else list(map(in_group, jobs)))
-    try:
+    with sweeps.resume_hint(folder), launching(sharing):
         _run_hydra(task, overrides, flags)
-    except SystemExit:
-        say(f"To go on with the whole sweep: multigame resume {shlex.quote(str(folder))}")
-        raise
     if (best := folder / "optimization_results.yaml").exists():
         print(f"\nThe search's best job:\n{best.read_text()}")
     print(f"To compare the jobs: multigame report {shlex.quote(str(folder))}")

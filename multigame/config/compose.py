@@ -1,10 +1,8 @@
 """Composing a `Config` with Hydra, from the defaults, the content folders and overrides."""
 
-import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
-from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
@@ -26,7 +24,7 @@ from multigame.config.plain import convert, escaped, explain
 from multigame.config.schema import Config
 from multigame.config.study import StudyConfig
 from multigame.errors import UserError, require, unknown
-from multigame.files import built_in
+from multigame.files import built_in, fresh_folder
 
 PRIMARY = "train"
 
@@ -57,12 +55,16 @@ class Request(NamedTuple):
     """Whether a sweeper such as Optuna's chooses the jobs as it goes."""
     hydra: DictConfig
 
+    @property
+    def runs_here(self) -> bool:
+        return self.hydra.runtime.choices["hydra/launcher"] != "submitit_slurm"
+
 
 def register() -> str:
     """Offer Hydra the schema, every task and experiment, and a fresh folder, which it returns."""
     store = ConfigStore.instance()
     store.store("schema", _Composable)
-    folder = f"runs/{datetime.now():%Y-%m-%d_%H-%M-%S}_{secrets.token_hex(2)}"
+    folder = fresh_folder().as_posix()
     store.store("new_folder", {"hydra": {"run": {"dir": folder}, "sweep": {"dir": folder}}})
     for group in ("tasks", "experiment"):
         store.repo.pop(group, None)
@@ -78,7 +80,7 @@ def register() -> str:
 
 def compose(overrides: Sequence[str], multirun: bool = False) -> Request:
     """What Hydra would run for these overrides, worked out without touching the disk."""
-    with our_hydra() as (loader, fresh_folder), plain_errors():
+    with our_hydra() as (loader, unnamed), plain_errors():
         mode = RunMode.MULTIRUN if multirun else RunMode.RUN
         whole = loader.load_configuration(PRIMARY, [for_hydra(each) for each in overrides], mode)
         own, written = whole.hydra, list(whole.hydra.overrides.task)
@@ -89,7 +91,7 @@ def compose(overrides: Sequence[str], multirun: bool = False) -> Request:
                 "A study cannot be swept. Add arms to it, or set study.seeds.",
             )
             # The same command must find the same folder, to go on where it left off.
-            named = [each for each in (own.run.dir, own.sweep.dir) if each != fresh_folder]
+            named = [each for each in (own.run.dir, own.sweep.dir) if each != unnamed]
             folder = (
                 named[0] if named else f"runs/{own.runtime.choices.get('experiment') or 'study'}"
             )
@@ -150,7 +152,7 @@ def with_overrides(config: Config, overrides: Sequence[str]) -> Config:
     """A stored config with some of its values changed."""
     with plain_errors():
         changed = cast(DictConfig, OmegaConf.merge(Config, escaped(asdict(config))))
-        for each in OverridesParser.create().parse_overrides(list(overrides)):
+        for each in OverridesParser.create().parse_overrides([for_hydra(o) for o in overrides]):
             require(
                 not each.is_sweep_override() and not each.is_delete(),
                 f"'{each.input_line}' must be KEY=VALUE, with one value.",
@@ -164,9 +166,9 @@ def our_hydra() -> Iterator[tuple[ConfigLoader, str]]:
     """Our Hydra for a while, even inside a user's own Hydra application."""
     theirs, GlobalHydra.instance().hydra = GlobalHydra.instance().hydra, None
     try:
-        fresh_folder = register()
+        unnamed = register()
         with hydra.initialize_config_dir(str(built_in("conf")), PRIMARY, version_base="1.3"):
-            yield GlobalHydra.instance().config_loader(), fresh_folder
+            yield GlobalHydra.instance().config_loader(), unnamed
     finally:
         GlobalHydra.instance().hydra = theirs
 

@@ -9,7 +9,11 @@ import yaml
 from multigame.config.plain import from_plain
 from multigame.config.schema import TaskConfig
 from multigame.errors import UserError, require
-from multigame.files import built_in, find_content
+from multigame.files import built_in, find_content, read_bytes
+
+MAX_YAML_BYTES = 1_000_000
+MAX_YAML_VALUES = 100_000
+MAX_YAML_DEPTH = 20
 
 
 def task_files() -> dict[str, Path]:
@@ -41,17 +45,30 @@ class _Loader(yaml.SafeLoader):
 
 def read_yaml(path: Path) -> dict[str, Any]:
     try:
-        data = yaml.load(path.read_bytes(), _Loader)
-    except (yaml.YAMLError, OSError) as error:
+        data = yaml.load(read_bytes(path, MAX_YAML_BYTES), _Loader)
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise UserError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+    _require_modest(data, path)
     require(isinstance(data, dict), f"{path} must hold 'name: value' settings.")
     return data
 
 
+def _require_modest(data: object, path: Path) -> None:
+    """A few lines of aliases can stand for billions of values, or for themselves."""
+    level = [data]
+    for _ in range(MAX_YAML_DEPTH):
+        containers = [each for each in level if isinstance(each, dict | list)]
+        require(sum(map(len, containers)) <= MAX_YAML_VALUES, f"{path} holds too many values.")
+        level = [
+            v for each in containers for v in (each.values() if isinstance(each, dict) else each)
+        ]
+    require(not level, f"{path} is nested more than {MAX_YAML_DEPTH} deep.")
+
+
 def read_json(path: Path) -> Any:
     try:
-        return json.loads(path.read_bytes())
-    except (ValueError, OSError) as error:
+        return json.loads(read_bytes(path))
+    except (ValueError, RecursionError) as error:
         raise UserError(f"{path} is not valid JSON: {error}") from None
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from hydra.core.override_parser.types import Quote, QuotedString
 
 Overrides = str | Sequence[str]
-PATH_KEYS = ("source", "hydra.run.dir", "hydra.sweep.dir")
+PATH_KEYS = ("source", "records.folder", "hydra.run.dir", "hydra.sweep.dir")
 NOT_PART_OF_AN_ARM = re.compile(r"seed$|(hydra|wandb|trainer|eval)[./]")
 
 

@@ -27,6 +27,8 @@ class ModelConfig:
     blocks: int | None = None
     attention: bool | None = None
     sharing: str | None = None
+    block: str | None = None
+    """A residual block of the user's: `FILE.CLASS`, in `methods/FILE.py`."""
 
 
 @dataclass
@@ -46,6 +48,8 @@ class SearchConfig:
     """PUCT: self-play samples by visits for this many moves, then plays the most visited."""
     pending_leaves: int = 4
     """PUCT: leaves of one tree that are evaluated together, kept apart by virtual loss."""
+    rollout_share: float = 0.0
+    """Of a leaf's value, the part that comes from a random playout. AlphaGo's λ is 0.5."""
 
 
 @dataclass
@@ -65,6 +69,22 @@ class SelfPlayConfig:
     """Value targets mix later search values with this decay; 1 is the game's result alone."""
     precision: str = "auto"
     """`auto` is the fastest back end that agrees with float32; `float32` is plain torch."""
+    gate: float | None = None
+    """New weights reach self-play only with this score against the old. AlphaGo Zero's is 0.55."""
+    gate_games: int = 100
+    gate_rounds: int = 10
+    """From one such match to the next."""
+
+
+@dataclass
+class RecordsConfig:
+    """A supervised start, from Go games in SGF."""
+
+    folder: str | None = None
+    share: float = 1.0
+    """The first part of the budget, in which the records stand in for self-play."""
+    held_out: float = 0.1
+    """The share of games that are only used to measure `move_accuracy`."""
 
 
 @dataclass
@@ -81,6 +101,8 @@ class OptimConfig:
     max_grad_norm: float = 5.0
     ownership_weight: float = 1.0
     score_weight: float = 0.25
+    weighting: str | None = None
+    """The user's way to combine the tasks' losses: `FILE.NAME`, in `methods/FILE.py`."""
     average_rounds: int = 1
     """With `model.sharing=averaged`, the rounds from one averaging of the trunks to the next."""
 
@@ -140,7 +162,11 @@ class TrainerConfig:
     """Ranks on this machine: one per GPU, or processes on a CPU."""
     threads: int | None = None
     """Actor threads per rank. By default its part of the cores, and at most 4 for a GPU."""
+    backend: str = "auto"
+    """For gradients: `nccl`, or `gloo`, under which ranks can share a card."""
     checkpoint_minutes: float = 2.0
+    callbacks: list[str] = field(default_factory=list)
+    """The user's Lightning callbacks: each `FILE.CLASS`, in `methods/FILE.py`."""
 
 
 @dataclass
@@ -164,6 +190,7 @@ class Config:
     budget: BudgetConfig = field(default_factory=BudgetConfig)
     search: SearchConfig = field(default_factory=SearchConfig)
     selfplay: SelfPlayConfig = field(default_factory=SelfPlayConfig)
+    records: RecordsConfig = field(default_factory=RecordsConfig)
     optim: OptimConfig = field(default_factory=OptimConfig)
     eval: EvalConfig = field(default_factory=EvalConfig)
     trainer: TrainerConfig = field(default_factory=TrainerConfig)
@@ -173,3 +200,5 @@ class Config:
 DEFAULT_MINUTES = 5.0
 MATCH_GAMES = 100
 MATCH_SIMULATIONS = 64
+ENGINE_TIMEOUT = 60.0  # Seconds, for each command to a GTP engine.
+PLAY_SIMULATIONS = 800

@@ -9,7 +9,7 @@ from multigame.config.schema import Config
 from multigame.errors import require, unknown
 
 MAX_SIMULATIONS = 100_000
-MAX_GAMES = 100_000  # In a match.
+MAX_GAMES = 10_000  # In a match.
 ABOVE_ZERO = math.ulp(0)
 NAME = re.compile(r"\w[\w-]*")
 
@@ -18,6 +18,7 @@ CHOICES = {
     "search.algorithm": ("gumbel", "puct"),
     "selfplay.precision": ("auto", "float32"),
     "trainer.accelerator": ("auto", "cpu", "cuda", "gpu", "mps"),
+    "trainer.backend": ("auto", "gloo", "nccl"),
     "transfer.head": ("keep", "reset"),
 }
 
@@ -25,9 +26,14 @@ CHOICES = {
 RANGES = {
     r"seed": (0, 2**63 - 1),
     r"search\.simulations|eval\.simulations": (0, MAX_SIMULATIONS),
+    r"eval\.games": (0, MAX_GAMES),
+    r"selfplay\.gate_games": (1, MAX_GAMES),
+    r"trainer\.(devices|threads)": (1, 1024),
+    r"search\.(root_moves|pending_leaves)": (1, 4096),
+    r"selfplay\.gate|records\.\w+|search\.rollout_share": (0, 1),
     r"search\.dirichlet_share|selfplay\.(td_lambda|window_growth)|optim\.decay_share": (0, 1),
     r"search\.(c_\w+|temperature_moves)|selfplay\.opening_moves": (0, math.inf),
-    r"optim\.(lr|weight_decay|warmup_steps|\w+_weight)|eval\.(games|snapshots)": (0, math.inf),
+    r"optim\.(lr|weight_decay|warmup_steps|\w+_weight)|eval\.snapshots": (0, math.inf),
     r"transfer\.(branch_gain|freeze_blocks|rehearse_share|.*lr_scales\..*)": (0, math.inf),
     r"tasks\.[^.]+\.weight|trainer\.checkpoint_minutes": (0, math.inf),
     r"tasks\.[^.]+\.rules\..*|eval\.tasks.*": (-math.inf, math.inf),
@@ -44,6 +50,13 @@ def validate(config: Config) -> None:
         require_name(name)
         require_name(task.head or name)
     require(config.transfer.stages, "transfer.stages needs at least one stage.")
+
+
+def require_simulations(count: int) -> None:
+    require(
+        0 <= count <= MAX_SIMULATIONS,
+        f"simulations must be from 0 to {MAX_SIMULATIONS}, not {count}.",
+    )
 
 
 def require_name(text: str) -> None:

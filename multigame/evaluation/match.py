@@ -2,15 +2,14 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from statistics import NormalDist
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from multigame.evaluation.players import Player
+from multigame.evaluation.players import RESIGN, Player
 from multigame.rules.game import Game
 from multigame.rules.positions import Positions
 from multigame.rules.state import BLACK, ONGOING, WHITE, Array
@@ -18,7 +17,6 @@ from multigame.rules.state import BLACK, ONGOING, WHITE, Array
 if TYPE_CHECKING:
     from multigame.model.threads import Threads
 
-MAX_GAMES_AT_ONCE = 64  # Per player and thread. It bounds the memory of the trees.
 SHORTEST_OPENING = 2
 
 
@@ -77,7 +75,11 @@ def play_games(
             turn = np.flatnonzero((outcomes == ONGOING) & (to_move == index))
             if len(turn):
                 waiting = positions[turn]
-                outcomes[turn] = waiting.play(move(waiting, seeds[turn]))
+                actions = move(waiting, seeds[turn])
+                if (resigns := actions == RESIGN).any():
+                    outcomes[turn[resigns]] = -waiting.to_play[resigns]
+                    turn, waiting, actions = turn[~resigns], waiting[~resigns], actions[~resigns]
+                outcomes[turn] = waiting.play(actions)
                 positions[turn] = waiting
     return outcomes
 
@@ -90,53 +92,60 @@ class Pairing(NamedTuple):
     seed: int
 
 
+class Finished(NamedTuple):
+    """A game of a match."""
+
+    number: int
+    colour: int
+    """The first player's."""
+    outcome: int
+    actions: tuple[int, ...]
+
+
 def play_matches(
     players: Sequence[Player],
     pairings: Sequence[Pairing],
     game: Game,
     games: int,
     threads: "Threads",
-    games_at_once: int = MAX_GAMES_AT_ONCE,
+    games_at_once: int | None = None,
+    witness: Callable[[Finished], object] = lambda _: None,
 ) -> list[MatchResult]:
-    """Several matches in step, so that a player's batches draw on all of its matches."""
+    """Several matches in step, so that a player's batches draw on all of its matches.
+
+    `witness` is told of games as they finish, on the threads that played them.
+    """
     numbers = np.arange(games)
-    colours = np.where(numbers % 2 == 0, BLACK, WHITE)  # The first player's.
+    colours = np.where(numbers % 2 == 0, BLACK, WHITE)
     draws = {}
     for seed in {pairing.seed for pairing in pairings}:
         rng = np.random.default_rng(seed)
-        starts = openings(game, (games + 1) // 2, rng)[numbers // 2]
+        starts = openings(game, (games + 1) // 2, rng)
         draws[seed] = starts, rng.integers(2**64, size=games, dtype=np.uint64)
 
-    def play(part: Array) -> list[list[tuple[int, tuple[int, ...]]]]:
-        positions = Positions.join([draws[each.seed][0][part] for each in pairings])
+    def play(part: Array) -> list[list[Finished]]:
+        positions = Positions.join([draws[each.seed][0][part // 2] for each in pairings])
         seeds = np.concatenate([draws[each.seed][1][part] for each in pairings])
         seats = np.array([each[:2][:: colours[n]] for each in pairings for n in part])
-        results = (
-            play_games(players, seats, positions, seeds).reshape(-1, len(part)) * colours[part]
-        )
-        return [
-            [
-                (int(result), positions.moves(row * len(part) + at))
-                for at, result in enumerate(match)
-            ]
-            for row, match in enumerate(results)
+        outcomes = play_games(players, seats, positions, seeds).tolist()
+        ended = [
+            Finished(number, int(colours[number]), outcomes[row], positions.moves(row))
+            for row, number in enumerate(part.tolist() * len(pairings))
         ]
+        for each in ended:
+            witness(each)
+        return [ended[at : at + len(part)] for at in range(0, len(ended), len(part))]
 
     busiest = max(Counter(player for each in pairings for player in each[:2]).values())
+    games_at_once = games_at_once or min(player.games_at_once for player in players)
     count = threads.count * math.ceil(busiest * games / games_at_once / threads.count)
     parts = threads.map(play, np.array_split(numbers, min(games, count)))
-    return [_result(list(chain(*match))) for match in zip(*parts, strict=True)]
+    return [tally([g for some in match for g in some]) for match in zip(*parts, strict=True)]
 
 
-def play_match(
-    first: Player, second: Player, game: Game, games: int, seed: int, threads: "Threads"
-) -> MatchResult:
-    return play_matches([first, second], [Pairing(0, 1, seed)], game, games, threads)[0]
-
-
-def _result(games: list[tuple[int, tuple[int, ...]]]) -> MatchResult:
-    results, records = zip(*games, strict=True)
-    wins, draws, losses = (results.count(result) for result in (1, 0, -1))
-    score, distinct = (wins + draws / 2) / len(games), len(set(records))
+def tally(games: Sequence[Finished]) -> MatchResult:
+    results = Counter(each.outcome * each.colour for each in games)
+    wins, draws, losses = results[1], results[0], results[-1]
+    score, distinct = (wins + draws / 2) / len(games), len({each.actions for each in games})
     interval = wilson_interval(score, distinct)
     return MatchResult(len(games), wins, draws, losses, score, interval, distinct)

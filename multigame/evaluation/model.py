@@ -6,15 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
-from multigame.errors import require, unknown
+from multigame.config.validate import require_simulations
+from multigame.errors import require
 from multigame.evaluation.players import NetworkPlayer
 from multigame.evaluation.tasks import find_task
 from multigame.model import hardware
 from multigame.model.card import Card
 from multigame.model.inference import Inference, Sample
 from multigame.model.weights import load_weights
-from multigame.rules.positions import Positions
 from multigame.rules.state import ONGOING
+from multigame.rules.table import Table, find_move
 from multigame.rules.task import Task
 
 
@@ -45,21 +46,13 @@ class Model:
 
     def analyse(self, task: str, moves: str | Sequence[str] = (), simulations: int = 0) -> Analysis:
         """The position after moves such as "d4 c3". With no simulations, the bare network."""
-        require(simulations >= 0, f"simulations must be at least 0, not {simulations}.")
+        require_simulations(simulations)
         player = self.player(find_task(task, [self.card]), simulations, precision="float32")
-        game = player.task.game
-        positions = Positions.start(game)
+        table = Table(player.task.game)
         for move in moves.split() if isinstance(moves, str) else moves:
-            legal, name = _legal_moves(positions), str(move).strip().lower()
-            if name not in legal:
-                raise unknown("or illegal move", move, legal)
-            require(positions.play([legal[name]])[0] == ONGOING, f"The game ends with '{move}'.")
-        found = player.search(1)(positions, np.zeros(1, np.uint64))
-        policy = {name: float(found.policies[0, a]) for name, a in _legal_moves(positions).items()}
+            action = find_move(str(move), table.legal_moves())
+            require(table.play(action) == ONGOING, f"The game ends with '{move}'.")
+        found = player.search(1)(table.positions, np.zeros(1, np.uint64))
+        policy = {name: float(found.policies[0, a]) for name, a in table.legal_moves().items()}
         ranked = dict(sorted(policy.items(), key=lambda item: -item[1]))
-        return Analysis(game.display(positions.states[0]), float(found.values[0]), ranked)
-
-
-def _legal_moves(positions: Positions) -> dict[str, int]:
-    actions = np.flatnonzero(positions.legal()[0]).tolist()
-    return {positions.game.action_name(positions.states[0], a).lower(): a for a in actions}
+        return Analysis(table.game.display(table.state), float(found.values[0]), ranked)

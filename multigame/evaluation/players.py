@@ -1,8 +1,8 @@
 """Players: a network with search, plain MCTS, and random moves."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
@@ -12,20 +12,37 @@ from multigame.rules.positions import Positions
 from multigame.rules.state import Array
 from multigame.rules.task import Task
 from multigame.search.search import Evaluator, Search
+from multigame.search.tree import Tree
+from multigame.search.turning import with_symmetries
 
 Mover = Callable[[Positions, Array], Array]
-"""From live games and their seeds to an action in each."""
+"""From live games and their seeds to an action in each, or RESIGN."""
 
+RESIGN = -1
+
+MAX_TREE_BYTES = 2**28  # Per player and thread, unless one tree needs more.
 MATCH_ROOT_MOVES = 16
 MATCH_C_SCALE = 1.0  # With no target to keep smooth, trusting the search more plays better.
 
 
-class Player(Protocol):
+class Player(ABC):
+    games_at_once = 64
+    """The most that one thread should give it."""
+
+    @abstractmethod
     def mover(self, games: int) -> Mover:
         """For one thread, and up to this many games at once."""
 
+    def close(self) -> None:  # noqa: B027 - most players hold nothing
+        """Release whatever it holds outside this process."""
 
-class RandomPlayer:
+
+def _games_that_fit(task: Task, simulations: int) -> int:
+    tree_bytes = (simulations + 1) * Tree.node_bytes(task.game)
+    return max(1, min(Player.games_at_once, MAX_TREE_BYTES // tree_bytes))
+
+
+class RandomPlayer(Player):
     def mover(self, games: int) -> Mover:
         def move(positions: Positions, seeds: Array) -> Array:
             rows = zip(positions.legal(), seeds, positions.history.lengths, strict=True)
@@ -35,9 +52,12 @@ class RandomPlayer:
 
 
 @dataclass
-class RolloutPlayer:
+class RolloutPlayer(Player):
     task: Task
     playouts: int
+
+    def __post_init__(self) -> None:
+        self.games_at_once = _games_that_fit(self.task, self.playouts)
 
     def mover(self, games: int) -> Mover:
         search = Search(self.task, SearchConfig(simulations=self.playouts), games, rollouts=True)
@@ -45,12 +65,15 @@ class RolloutPlayer:
 
 
 @dataclass
-class NetworkPlayer:
+class NetworkPlayer(Player):
     """Gumbel search without noise. With no simulations it plays the policy's first choice."""
 
     task: Task
     evaluator: Evaluator
     simulations: int
+
+    def __post_init__(self) -> None:
+        self.games_at_once = _games_that_fit(self.task, self.simulations)
 
     def search(self, games: int) -> Search:
         # Halving needs about four simulations per move to tell the moves apart.
@@ -58,7 +81,9 @@ class NetworkPlayer:
         config = SearchConfig(
             simulations=self.simulations, root_moves=root_moves, c_scale=MATCH_C_SCALE
         )
-        return Search(self.task, config, games).use(self.evaluator)
+        return Search(self.task, config, games).use(
+            with_symmetries(self.evaluator, self.task) if self.simulations else self.evaluator
+        )
 
     def mover(self, games: int) -> Mover:
         search = self.search(games)

@@ -6,10 +6,16 @@ from abc import ABC, abstractmethod
 import numpy as np
 import onnxruntime
 import torch
+from onnxruntime.capi.onnxruntime_pybind11_state import (
+    Fail,
+    InvalidArgument,
+    InvalidGraph,
+    RuntimeException,
+)
 
 from multigame.model import hardware
 from multigame.model.network import Network, stack_inputs
-from multigame.model.onnx_graph import INPUT, Graph
+from multigame.model.onnx_graph import INPUT, Graph, UnsupportedError
 from multigame.model.trace import Trace
 from multigame.rules.state import Array
 from multigame.rules.task import Task
@@ -51,7 +57,7 @@ class TorchBackend(Backend):
 
     def __init__(self, network: Network, task: Task, dtype: torch.dtype) -> None:
         super().__init__(network, task)
-        self.copy = copy.deepcopy(network).requires_grad_(False).to(dtype)
+        self.copy = copy.deepcopy(network).requires_grad_(False).to(dtype).eval()
 
     def refresh(self, trace: Trace) -> None:
         self.copy.load_state_dict(self.network.state_dict())
@@ -74,9 +80,16 @@ class Int8Backend(Backend):
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # The cores are busy with other actors.
         options.enable_mem_pattern = False  # It would keep a plan for every batch size.
-        self._session = onnxruntime.InferenceSession(
-            graph.serialise(), options, providers=["CPUExecutionProvider"]
-        )
+        options.log_severity_level = 4
+        try:
+            self._session = onnxruntime.InferenceSession(
+                graph.serialise(), options, providers=["CPUExecutionProvider"]
+            )
+            self._session.run(None, {INPUT: trace.source[:1].contiguous().numpy()})
+        except (Fail, InvalidArgument, InvalidGraph, RuntimeException) as error:
+            raise UnsupportedError(
+                error
+            ) from None  # A user's block can do what has no translation.
 
     def run(self, planes: Array, scalars: Array) -> tuple[Array, Array]:
         batch, count, *board = planes.shape

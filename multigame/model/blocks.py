@@ -9,7 +9,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from multigame.model.card import ATTENTION_HEAD_SIZE
+from multigame.errors import require
+from multigame.model.card import ATTENTION_HEAD_SIZE, Architecture
+from multigame.plugins import find_method
 
 MAX_OFFSET = 8  # Cells further apart than this, along an axis, share a bias.
 
@@ -69,13 +71,37 @@ class Attention(nn.Module):
         return self.offset_bias[None, :, down, right]
 
 
+def _users_block(name: str, channels: int, branch_gain: float) -> nn.Module:
+    found = find_method("model.block", name)
+    require(
+        isinstance(found, type) and issubclass(found, nn.Module),
+        f"model.block={name} must be a subclass of torch.nn.Module.",
+    )
+    block, features = found(channels, branch_gain), torch.randn(2, channels, 4, 5)
+    before = [each.clone() for each in block.buffers()]
+    require(
+        block(features).shape == features.shape, f"model.block={name} must keep its input's shape."
+    )
+    require(
+        all(map(torch.equal, before, block.buffers())),
+        f"model.block={name} keeps running statistics, which would drift when frozen and differ "
+        "from game to game. Use GroupNorm or LayerNorm in place of BatchNorm.",
+    )
+    return block
+
+
 class Block(nn.Module):
     """The unit that `model.blocks` and `transfer.freeze_blocks` count."""
 
-    def __init__(self, channels: int, attention: bool, branch_gain: float) -> None:
+    def __init__(self, size: Architecture, attention: bool, branch_gain: float) -> None:
         super().__init__()
+        channels = size.channels
         self.attention = Attention(channels, branch_gain) if attention else nn.Identity()
-        self.residual = Residual(channels, branch_gain)
+        self.residual = (
+            _users_block(size.block, channels, branch_gain)
+            if size.block
+            else Residual(channels, branch_gain)
+        )
 
     def forward(self, features: Tensor) -> Tensor:
         return self.residual(self.attention(features))

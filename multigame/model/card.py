@@ -8,7 +8,8 @@ from safetensors import SafetensorError, safe_open
 
 from multigame.config.plain import from_plain
 from multigame.config.schema import TaskConfig
-from multigame.errors import UserError, require
+from multigame.config.validate import CHOICES
+from multigame.errors import UserError, require, require_format
 from multigame.rules.task import Task
 
 FORMAT_VERSION = 1
@@ -23,6 +24,8 @@ class Architecture:
     attention: bool = False
     """Whether every second block begins with attention."""
     sharing: str = "shared"
+    block: str | None = None
+    """The name of a user's residual block, in place of ours."""
 
 
 @dataclass
@@ -60,6 +63,8 @@ class Training:
     version: str
     artifact: str
     """The name that the run's last weights have in W&B."""
+    record_positions: int = 0
+    """How many of the positions came from game records, not from self-play."""
 
 
 @dataclass
@@ -128,13 +133,19 @@ def read_card(path: Path) -> Card:
     try:
         with safe_open(path, framework="numpy") as file:
             data = json.loads((file.metadata() or {})[METADATA_KEY])
-            version = int(data["format_version"])
+            version = data["format_version"]
     except (SafetensorError, OSError) as error:
         raise UserError(f"{path} is not a whole safetensors file: {error}") from None
-    except (KeyError, TypeError, ValueError):
+    except (KeyError, TypeError, ValueError, RecursionError):
         raise UserError(f"{path} is a safetensors file, but not a multigame model.") from None
+    require_format(path, version, FORMAT_VERSION)
+    card = from_plain(Card, data, path)
+    size = card.architecture
+    fewest_weights = size.channels**2 * (1 if size.block else 18 * size.blocks) + 25 * size.blocks
     require(
-        version <= FORMAT_VERSION,
-        f"{path} has format version {version}, and this multigame reads up to {FORMAT_VERSION}.",
+        min(size.channels, size.blocks) > 0
+        and size.sharing in CHOICES["model.sharing"]
+        and 4 * fewest_weights <= path.stat().st_size,
+        f"The tensors of {path} do not fit its metadata: {size}.",
     )
-    return from_plain(Card, data, path)
+    return card

@@ -70,7 +70,8 @@ class Inference:
         """An evaluator with the present weights. The last one must no longer be in use."""
         planes, scalars = torch.from_numpy(sample.planes), torch.from_numpy(sample.scalars)
         inputs = stack_inputs(planes, scalars).to(self.network.device)
-        trace = Trace(lambda source: self.network.evaluate(source, self.task), inputs)
+        # Training runs on a copy, so this one can stay as it is for inference.
+        trace = Trace(lambda source: self.network.eval().evaluate(source, self.task), inputs)
         logits, values = (each.cpu() for each in trace.outputs)
         for name, build in self._builders.items():
             backend = self._backends[name] = self._backends.get(name) or build()

@@ -5,19 +5,23 @@ from pathlib import Path
 import platformdirs
 
 from multigame.errors import UserError, require
+from multigame.files import built_in
 
 WEIGHTS = "model.safetensors"
+BASE = "base"
 WANDB_PREFIX = "wandb:"
 
 
 def locate(model: str | Path) -> Path:
-    """`model` is a run folder, a weights file or `wandb:ENTITY/PROJECT/NAME:ALIAS`."""
+    """`model` is a run folder, a weights file, `base` or `wandb:ENTITY/PROJECT/NAME:ALIAS`."""
+    if model == BASE:  # A path of that name is written ./base.
+        return built_in("pretrained") / f"{BASE}.safetensors"
     if str(model).startswith(WANDB_PREFIX):
         model = _download(str(model).removeprefix(WANDB_PREFIX))
     path = Path(model).expanduser()
     require(
         path.exists(),
-        f"There is no model at '{model}'. Name a run folder, a .safetensors file or "
+        f"There is no model at '{model}'. Name a run folder, a .safetensors file, {BASE} or "
         f"{WANDB_PREFIX}ENTITY/PROJECT/NAME:ALIAS.",
     )
     if not path.is_dir():

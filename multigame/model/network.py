@@ -99,7 +99,7 @@ class Network(nn.Module):
         self.trunk = nn.ModuleDict()
         for name in dict.fromkeys(name for head in card.heads for name in self.trunks_of(head)):
             attends = [size.attention and index % 2 == 1 for index in range(size.blocks)]
-            blocks = (Block(size.channels, attention, branch_gain) for attention in attends)
+            blocks = (Block(size, attention, branch_gain) for attention in attends)
             self.trunk[name] = nn.Sequential(*blocks)
         self.heads = nn.ModuleDict({n: Head(spec, size.channels) for n, spec in card.heads.items()})
         for parameter in self.parameters():

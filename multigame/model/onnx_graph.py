@@ -51,7 +51,10 @@ class Graph:
             if translate is None or any(call.result is each for each in call.tensors()):
                 raise UnsupportedError(call.name)
             self._result = call.result
-            name = translate(*call.args, **call.kwargs)
+            try:
+                name = translate(*call.args, **call.kwargs)
+            except (TypeError, AttributeError) as error:  # A form of it that our blocks never use.
+                raise UnsupportedError(f"{call.name}: {error}") from None
             if isinstance(name, Quantised):
                 self._quantised[id(call.result)] = name
             else:
@@ -146,6 +149,13 @@ class Graph:
         if id(x) in self._quantised and self._readers[id(x)] == {"relu"}:
             return self._quantised[id(x)]
         return self._node("Relu", x)
+
+    def _op_sigmoid(self, x: Tensor) -> str:
+        return self._node("Sigmoid", x)
+
+    def _op_mean(self, x: Tensor, dim: Sequence[int], keepdim: bool = False) -> str:
+        axes = self._constant(np.ravel(dim), np.int64)
+        return self._node("ReduceMean", x, axes, keepdims=int(keepdim))
 
     def _op_sub(self, a: Tensor, b: Tensor) -> str:
         return self._node("Sub", a, b)

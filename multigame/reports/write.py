@@ -11,7 +11,7 @@ from rich.progress import Progress
 
 from multigame.config.study import RatingConfig
 from multigame.errors import require
-from multigame.files import write_json, write_whole
+from multigame.files import require_writable, write_json, write_whole
 from multigame.model import hardware
 from multigame.model.threads import Threads, default_threads, single_threaded_torch
 from multigame.reports import figures, page, tables
@@ -22,7 +22,6 @@ from multigame.reports.rater import Rater
 from multigame.reports.summary import Summary
 from multigame.reports.trials import read_trials
 from multigame.training.console import compile_notice, plain_console, say
-from multigame.training.folder import require_writable
 from multigame.training.tracking import start_run
 
 RATINGS = "ratings"

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from multigame.errors import require
+from multigame.errors import UserError, require
 from multigame.rules import notation
 from multigame.rules.kernels import Kernels, no_keys
 from multigame.rules.state import BLACK, COLUMNS, ROWS, TAIL_SIZE, TO_PLAY, Array, State
@@ -84,6 +84,10 @@ class Game(ABC):
     @abstractmethod
     def initial(self, rng: np.random.Generator | None = None) -> State:
         """A new game. Self-play passes `rng`, for parameters that are drawn per game."""
+
+    def set_up(self, board: Array, to_play: int) -> State:
+        """A live game with these stones on its cells, if the game can start from any board."""
+        raise UserError(f"{type(self).__name__} cannot start from stones that are set up.")
 
     def ownership(self, state: State) -> Array | None:
         """Who owns each cell of a finished game, if the game has such a notion."""

@@ -139,6 +139,15 @@ def place(state: State, cell: int, player: int) -> int:
 
 
 @core_kernel
+def fill(state: State, board: Array) -> bool:
+    """Put a board's stones on an empty one. False if a group of them has no liberty."""
+    for cell, stone in enumerate(board):
+        if stone != EMPTY and (not can_place(state, cell, stone) or place(state, cell, stone)):
+            return False
+    return True
+
+
+@core_kernel
 def _merge(state: State, absorbed: int, kept: int) -> None:
     """Move stones over one by one, so that a liberty counts only for the first to touch it."""
     group, next_stone = layer(state, GROUP), layer(state, NEXT_STONE)

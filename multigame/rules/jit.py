@@ -5,26 +5,24 @@ file. Here the cache folder is named after the contents of every file that a ker
 those beside it and those of this package.
 """
 
-import hashlib
 import inspect
 import os
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numba
 import platformdirs
 
+from multigame.plugins import source_digest
 
-@cache
+
 def _cache_folder(source_folder: Path) -> str:
-    digest = hashlib.sha256(f"boundscheck={numba.config.BOUNDSCHECK}".encode())
-    for folder in (Path(__file__).parent, source_folder):
-        for path in sorted(folder.glob("[!.]*.py")):
-            digest.update(path.read_bytes())
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("multigame")
-    return str(Path(root, digest.hexdigest()[:16]))
+    checked = "-checked" if numba.config.BOUNDSCHECK else ""
+    return str(
+        Path(root, source_digest(Path(__file__).parent) + checked, source_digest(source_folder))
+    )
 
 
 def _compile_lazily(function: Callable[..., Any], **options: Any) -> Any:

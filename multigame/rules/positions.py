@@ -52,6 +52,15 @@ class History(NamedTuple):
     lengths: Array  # int64 [games]
 
 
+class Followed(NamedTuple):
+    """The position before each move of a record."""
+
+    states: Array
+    planes: Array
+    scalars: Array
+    legal: Array
+
+
 @core_kernel
 def copy(source: Array, target: Array) -> None:
     for index in range(len(source)):
@@ -152,6 +161,22 @@ def _observe_all(
         observe(kernels, history.states[game], legal[game], inputs, game)
 
 
+@core_kernel
+def _follow(kernels: Kernels, history: History, moves: Array, out: Followed, keys: Array) -> int:
+    state, inputs = history.states[0], Inputs(out.planes, out.scalars)
+    for row in range(len(moves)):
+        state[TO_PLAY], action, legal = moves[row, 0], np.int64(moves[row, 1]), out.legal[row]
+        kernels.legal(state, legal)
+        if not legal[action]:
+            return row
+        find_legal(kernels, state, history, 0, legal, keys)
+        legal[action] = True
+        copy(state, out.states[row])
+        observe(kernels, state, legal, inputs, row)
+        _move(kernels, history, 0, action, keys)
+    return len(moves)
+
+
 class Positions:
     """Games of one kind. All but `restart` and indexing need every one of them to be live."""
 
@@ -160,20 +185,33 @@ class Positions:
         self.history = history
         self._scratch = Scratch.of(game)
 
-    @classmethod
-    def start(cls, game: Game, count: int = 1) -> "Positions":
-        slots = (
-            1 << (SIEVE_SLOTS_PER_MOVE * game.max_moves).bit_length() if game.forbids_repeats else 0
+    @staticmethod
+    def blank_history(game: Game, count: int) -> History:
+        slots, keyed = (
+            1 << (SIEVE_SLOTS_PER_MOVE * game.max_moves).bit_length(),
+            game.forbids_repeats,
         )
-        history = History(
+        return History(
             states=np.zeros((count, len(game.initial())), np.int16),
-            keys=np.zeros((count, game.max_moves + 1 if slots else 0), np.uint64),
-            sieve=np.zeros((count, slots), bool),
+            keys=np.zeros((count, keyed * (game.max_moves + 1)), np.uint64),
+            sieve=np.zeros((count, keyed * slots), bool),
             moves=np.zeros((count, game.max_moves), np.int16),
             lengths=np.zeros(count, np.int64),
         )
-        positions = cls(game, history)
+
+    @classmethod
+    def start(cls, game: Game, count: int = 1) -> "Positions":
+        positions = cls(game, cls.blank_history(game, count))
         positions.restart(np.arange(count), game.initial(), [0] * count, [0] * count)
+        return positions
+
+    @classmethod
+    def after(cls, game: Game, lines: Sequence[Sequence[int]]) -> "Positions":
+        """A game for each line of legal actions."""
+        positions = cls.start(game, len(lines))
+        for index, line in enumerate(lines):
+            for action in line:
+                _move(game.kernels, positions.history, index, action, positions._scratch.keys)
         return positions
 
     @classmethod
@@ -213,6 +251,22 @@ class Positions:
         self.states[games] = states
         moves, seed_array = np.array(random_moves, np.int64), np.array(seeds, np.uint64)
         _open(self.game.kernels, self.history, games, moves, seed_array, self._scratch)
+
+    def put(self, game: int, state: State, length: int) -> None:
+        """Keep a game's first `length` moves, and make this the position after them."""
+        self.states[game], self.history.lengths[game] = state, length
+        _remember(self.game.kernels, self.history, game, self._scratch.keys)
+
+    def follow(self, moves: Array) -> Followed:
+        """Make a record's (player, action) moves in the only game, up to the first illegal one.
+
+        They may be out of turn, and may repeat a position, as the record's own rules may allow.
+        """
+        states = np.zeros((len(moves), self.states.shape[1]), np.int16)
+        legal = np.zeros((len(moves), self.game.actions), bool)
+        out = Followed(states, *Inputs.zeros(self.game, len(moves)), legal)
+        made = _follow(self.game.kernels, self.history, moves, out, self._scratch.keys)
+        return Followed(*(array[:made] for array in out))
 
     def observe(self) -> tuple[Inputs, Array]:
         """The network's inputs, and the legal moves as bool [games, actions]."""

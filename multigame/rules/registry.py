@@ -1,64 +1,62 @@
-"""Finding games by name: `games/NAME.py`, built in or in the working folder."""
+"""Finding games by name: `games/NAME.py`, built in or the user's, or another package's."""
 
 import importlib
-import importlib.util
 import inspect
-import sys
-import zlib
 from dataclasses import fields
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from multigame.config.plain import from_plain
-from multigame.errors import require, unknown
-from multigame.files import built_in, find_content
+from multigame.errors import UserError, require, unknown
+from multigame.files import PATH_VARIABLE, built_in, find_content
+from multigame.plugins import import_file
 from multigame.rules.game import Game
 
 
+@cache
+def _installed() -> dict[str, EntryPoint]:
+    return {entry.name: entry for entry in entry_points(group="multigame.games")}
+
+
 def game_names() -> list[str]:
-    return sorted(find_content("games", ".py"))
+    return sorted({*find_content("games", ".py"), *_installed()})
 
 
 def game_class(name: str) -> type[Game]:
-    files = find_content("games", ".py")
-    if name not in files:
-        raise unknown("game", name, files)
-    module = _import(files[name])
+    if path := find_content("games", ".py").get(name):
+        return game_in_file(path)
+    if name not in _installed():
+        raise UserError(
+            f"{unknown('game', name, game_names())} Your own goes in games/NAME.py, under the "
+            f"working folder or one that {PATH_VARIABLE} lists."
+        )
+    return _only_game(importlib.import_module(_installed()[name].module))
+
+
+def game_in_file(path: Path) -> type[Game]:
+    ours = path.parent == built_in("games")
+    return _only_game(
+        importlib.import_module(f"multigame.games.{path.stem}") if ours else import_file(path)
+    )
+
+
+def _only_game(module: ModuleType) -> type[Game]:
     classes = [
         each
         for _, each in inspect.getmembers(module, inspect.isclass)
         if issubclass(each, Game) and each.__module__ == module.__name__
     ]
-    require(len(classes) == 1, f"{files[name]} must define one Game, not {len(classes)}.")
+    require(len(classes) == 1, f"{module.__file__} must define one Game, not {len(classes)}.")
     return classes[0]
 
 
-def make_game(name: str, rules: dict[str, Any]) -> Game:
+def make_game(name: str, rules: dict[str, Any], cls: type[Game] | None = None) -> Game:
     """The game under these rules, converted to its fields' types. Others keep their defaults."""
-    cls = game_class(name)
+    cls = cls or game_class(name)
     known = [field.name for field in fields(cls)]
     for rule in rules.keys() - known:
         raise unknown(f"{name} rule", rule, known)
     return from_plain(cls, rules, "rules")
-
-
-def _import(path: Path) -> ModuleType:
-    if path.parent == built_in("games"):
-        return importlib.import_module(f"multigame.games.{path.stem}")
-    # The folder becomes a package, so that a game can say `from ._helper import ...`. numba's
-    # cache finds a function's module by name, so the name must be the same every time.
-    package = f"multigame_user_games_{zlib.crc32(bytes(path.parent)):08x}"
-    sys.modules.setdefault(package, ModuleType(package)).__path__ = [str(path.parent)]
-    name = f"{package}.{path.stem}"
-    if name in sys.modules:
-        return sys.modules[name]
-    spec = importlib.util.spec_from_file_location(name, path)
-    assert spec is not None and spec.loader is not None
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    try:
-        spec.loader.exec_module(module)
-    except BaseException:
-        del sys.modules[name]
-        raise
-    return module

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from multigame.config.schema import SearchConfig
+from multigame.errors import UserError
 from multigame.rules.positions import Inputs, Positions, Scratch
 from multigame.rules.state import Array
 from multigame.rules.task import Task
@@ -78,6 +79,6 @@ class Search:
         batch = self.work.batch
         logits, values = self._evaluator(*self.task.network_inputs(batch.inputs, rows))
         if not (np.isfinite(values).all() and np.isfinite(logits).all()):
-            raise FloatingPointError(f"The network's outputs for {self.task.name} are not finite.")
+            raise UserError(f"The network's outputs for {self.task.name} are not finite.")
         batch.logits[:rows], batch.values[:rows] = logits, values
         self.evaluations += rows

@@ -22,6 +22,7 @@ class Settings(NamedTuple):
     dirichlet_concentration: float
     dirichlet_share: float
     temperature_moves: int
+    rollout_share: float
     explore: bool
     max_moves: int
 
@@ -40,6 +41,7 @@ class Settings(NamedTuple):
             dirichlet_concentration=float(config.dirichlet_concentration),
             dirichlet_share=float(config.dirichlet_share),
             temperature_moves=config.temperature_moves,
+            rollout_share=float(rollouts or config.rollout_share),
             explore=explore,
             max_moves=game.max_moves,
         )

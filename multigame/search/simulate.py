@@ -137,7 +137,14 @@ def _mark_legal(
 
 @core_kernel
 def _expand(
-    tree: Tree, leaf: int, logits: Array, value: float, seed: int, settings: Settings
+    kernels: Kernels,
+    tree: Tree,
+    leaf: int,
+    logits: Array,
+    value: float,
+    scratch: Scratch,
+    seed: int,
+    settings: Settings,
 ) -> None:
     """Take in a leaf's evaluation. `value` is to its mover."""
     node, masked = tree.nodes[leaf], tree.priors[leaf]
@@ -152,6 +159,10 @@ def _expand(
             puct.add_dirichlet_noise(tree, seed, settings)
         line_up(tree, ROOT)
     node.raw_value = node.to_play * value
+    if settings.rollout_share:
+        state, leaf_seed = tree.states[leaf], draws.derive(seed, leaf)
+        end = play_out(kernels, state, scratch, leaf_seed, settings.max_moves)
+        node.raw_value += settings.rollout_share * (end - node.raw_value)
     back_up(tree, leaf, np.float64(node.raw_value))
 
 
@@ -186,23 +197,21 @@ def _gather(
         _mark_legal(kernels, tree, leaf, history, game, work.scratch)
         if settings.rule == UCT:
             # Small random logits put the untried moves in a random order.
-            leaf_seed, logits = draws.derive(seed, leaf), batch.logits[row]
+            logits, value = batch.logits[row], np.float32(0)
             for action in range(len(logits)):
-                logits[action] = draws.uniform(~leaf_seed, action) / 1024
-            end = play_out(kernels, tree.states[leaf], work.scratch, leaf_seed, settings.max_moves)
-            _expand(tree, leaf, logits, np.float32(node.to_play * end), seed, settings)
-            continue
-
-        observe(kernels, tree.states[leaf], work.scratch.legal, batch.inputs, row)
-        key = key_of(cache, batch.inputs, row)
-        slot = slot_of(cache, key)
-        if cache.keys[slot] == key:
-            _expand(tree, leaf, cache.logits[slot], cache.values[slot], seed, settings)
+                logits[action] = draws.uniform(~draws.derive(seed, leaf), action) / 1024
         else:
-            waiting = batch.leaves[row]
-            waiting.key, waiting.tree, waiting.node = key, game, leaf
-            add_pending(tree, leaf, 1)
-            row += 1
+            observe(kernels, tree.states[leaf], work.scratch.legal, batch.inputs, row)
+            key = key_of(cache, batch.inputs, row)
+            slot = slot_of(cache, key)
+            if cache.keys[slot] != key:
+                waiting = batch.leaves[row]
+                waiting.key, waiting.tree, waiting.node = key, game, leaf
+                add_pending(tree, leaf, 1)
+                row += 1
+                continue
+            logits, value = cache.logits[slot], cache.values[slot]
+        _expand(kernels, tree, leaf, logits, value, work.scratch, seed, settings)
     return row
 
 
@@ -226,7 +235,8 @@ def advance(
         tree, seed = tree_at(work.trees, game), move_seed(history, seeds, game)
         store(work.cache, waiting.key, batch.logits[row], batch.values[row])
         add_pending(tree, leaf, -1)
-        _expand(tree, leaf, batch.logits[row], batch.values[row], seed, settings)
+        logits, value = batch.logits[row], batch.values[row]
+        _expand(kernels, tree, leaf, logits, value, work.scratch, seed, settings)
     rows = np.int64(0)
     for index in range(len(seeds)):
         if answered == 0:

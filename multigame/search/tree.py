@@ -62,6 +62,10 @@ class Tree(NamedTuple):
             np.zeros((trees, game.actions), np.float32),
         )
 
+    @staticmethod
+    def node_bytes(game: Game) -> int:
+        return sum(array.nbytes for array in Tree.zeros(game, 1, 1)[:-1])
+
 
 @core_kernel
 def tree_at(trees: Tree, index: int) -> Tree:

@@ -8,10 +8,11 @@ import numpy as np
 
 from multigame.config.schema import Config
 from multigame.rules.positions import History, Positions
-from multigame.rules.state import ONGOING, Array
+from multigame.rules.records import Record
+from multigame.rules.state import ONGOING, Array, State
 from multigame.rules.task import Task
 from multigame.search.search import Evaluator, Search
-from multigame.selfplay.records import ending_dtype, label, step_dtype
+from multigame.selfplay.records import ending_dtype, fill, label, step_dtype
 
 
 def name_key(name: str) -> int:
@@ -63,6 +64,7 @@ class Actor:
         self.seeds = np.zeros(len(slots), np.uint64)
         self.steps = np.zeros(0, step_dtype(task))
         self._ending_dtype = ending_dtype(task)
+        self._latest: tuple[int, tuple[int, ...], int] | None = None
         self._begin(np.arange(len(slots)))
 
     def play(self, evaluator: Evaluator, moves: int, stop: Callable[[], bool]) -> Played:
@@ -90,11 +92,7 @@ class Actor:
         inputs, legal = self.positions.observe()
         planes, scalars = self.task.network_inputs(inputs)
         decisions = self.search(self.positions, self.seeds)
-        records = steps["record"]
-        records["planes"] = np.packbits(planes.reshape(len(planes), -1), axis=1)
-        records["scalars"] = scalars
-        records["legal"] = np.packbits(legal, axis=1)
-        records["policy"] = decisions.policies
+        fill(steps["record"], planes, scalars, legal, decisions.policies)
         steps["game"], steps["to_play"] = self.numbers, self.positions.to_play
         steps["value"] = decisions.values
 
@@ -102,6 +100,8 @@ class Actor:
         over = np.flatnonzero(outcomes != ONGOING)
         endings = [self._ending(index, outcomes[index]) for index in over.tolist()]
         if endings:
+            last = over[-1]
+            self._latest = self.numbers[last], self.positions.moves(last), int(outcomes[last])
             self.numbers[over] += self.all_slots
             self._begin(over)
         return endings
@@ -117,16 +117,24 @@ class Actor:
             game.score(state) if game.has_score else 0,
         )
 
-    def _begin(self, indices: Array) -> None:
-        game, states, moves = self.task.game, [], []
+    def _draw(self, number: int) -> tuple[np.uint64, int, State]:
+        """A game's seed, its count of random moves, and its first state."""
+        game = self.task.game
+        rng = np.random.default_rng([self.config.seed, name_key(self.task.name), number])
         most = min(self.config.selfplay.opening_moves, game.cells // 2)
-        for index in indices:
-            key = [self.config.seed, name_key(self.task.name), self.numbers[index]]
-            rng = np.random.default_rng(key)
-            self.seeds[index] = rng.integers(2**64, dtype=np.uint64)
-            moves.append(int(rng.integers(most, endpoint=True)))
-            states.append(game.initial(rng))
+        seed = rng.integers(2**64, dtype=np.uint64)
+        return seed, int(rng.integers(most, endpoint=True)), game.initial(rng)
+
+    def _begin(self, indices: Array) -> None:
+        seeds, moves, states = zip(*map(self._draw, self.numbers[indices]), strict=True)
+        self.seeds[indices] = seeds
         self.positions.restart(indices, np.stack(states), moves, self.seeds[indices].tolist())
+
+    def latest_game(self) -> Record | None:
+        if self._latest is None:
+            return None
+        number, actions, outcome = self._latest
+        return Record(self._draw(number)[2], actions, outcome, "self-play", "self-play")
 
     def unfinished(self) -> Unfinished:
         games = np.zeros(len(self.slots), game_dtype(self.task))

@@ -1,5 +1,6 @@
 """All the actors of one rank: one for each task on each thread."""
 
+import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -11,6 +12,7 @@ from multigame.model.network import Network
 from multigame.model.threads import Threads
 from multigame.rules.state import Array
 from multigame.rules.task import Task
+from multigame.search.search import Evaluator
 from multigame.selfplay.actor import Actor, Played, Unfinished
 
 
@@ -53,14 +55,27 @@ class Crew:
                 self.actors.append(Actor(task, config, own[thread::threads], slots[task.name]))
 
     def play(
-        self, samples: dict[str, Sample], moves: int, stop: Callable[[], bool]
+        self,
+        samples: dict[str, Sample],
+        moves: int,
+        stop: Callable[[], bool],
+        guard: Callable[[Evaluator], Evaluator] = lambda evaluator: evaluator,
     ) -> list[tuple[str, Played]]:
-        """Refresh the evaluators from the network, then make `moves` moves in every game."""
+        """Refresh the evaluators from the network, then make `moves` moves in every game.
+
+        `guard` wraps each evaluator. If one actor raises, the others end after their present move.
+        """
         refreshed = self.spread(lambda name: self.inference[name].refresh(samples[name]), samples)
-        evaluators = dict(zip(samples, refreshed, strict=True))
+        evaluators = dict(zip(samples, map(guard, refreshed), strict=True))
+        failed = threading.Event()
 
         def act(actor: Actor) -> tuple[str, Played]:
-            return actor.task.name, actor.play(evaluators[actor.task.name], moves, stop)
+            name = actor.task.name
+            try:
+                return name, actor.play(evaluators[name], moves, lambda: failed.is_set() or stop())
+            except BaseException:
+                failed.set()
+                raise
 
         return list(self.threads.map(act, self.actors))
 

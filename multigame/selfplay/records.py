@@ -16,9 +16,9 @@ def record_dtype(task: Task) -> np.dtype:
             ("scalars", np.float32, (len(game.scalars),)),
             ("legal", np.uint8, (-(-game.actions // 8),)),  # bits
             ("policy", np.float16, (game.actions,)),
-            ("outcome", np.float16, (3,)),  # win, draw, loss
+            ("outcome", np.float16, (3,)),  # win, draw, loss; all zero if the result is not known
             ("ownership", np.int8, (game.cells * game.has_ownership,)),
-            ("score", np.float16),
+            ("score", np.float16),  # NaN if neither it nor the ownership is known
         ]
     )
 
@@ -47,6 +47,14 @@ def ending_dtype(task: Task) -> np.dtype:
             ("score", np.float32),
         ]
     )
+
+
+def fill(records: Array, planes: Array, scalars: Array, legal: Array, policies: Array) -> None:
+    """All that is known of positions before their game ends."""
+    records["planes"] = np.packbits(planes.reshape(len(planes), -1), axis=1)
+    records["scalars"] = scalars
+    records["legal"] = np.packbits(legal, axis=1)
+    records["policy"] = policies
 
 
 @core_kernel

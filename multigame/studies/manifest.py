@@ -4,14 +4,11 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from multigame.config.files import read_json
-from multigame.config.plain import from_plain
 from multigame.config.schema import Config
 from multigame.config.study import RatingConfig
-from multigame.errors import require
 from multigame.files import write_json
-from multigame.training.folder import STUDY_FILE
+from multigame.training.folder import FORMAT_VERSION, STUDY_FILE, versioned
 
-FORMAT_VERSION = 1
 SOURCE, ARM, REFERENCE, PANEL = "source", "arm", "reference", "panel"
 
 
@@ -45,11 +42,4 @@ class Manifest:
 
     @staticmethod
     def read(folder: Path) -> "Manifest":
-        path = folder / STUDY_FILE
-        data = read_json(path)
-        version = data.get("format_version") if isinstance(data, dict) else None
-        require(
-            version == FORMAT_VERSION,
-            f"{path} has format version {version}, and this multigame reads {FORMAT_VERSION}.",
-        )
-        return from_plain(Manifest, data, path)
+        return versioned(Manifest, read_json(folder / STUDY_FILE), folder / STUDY_FILE)

@@ -14,7 +14,17 @@ from multigame.training.folder import STUDY_FILE, RunFolder
 from multigame.training.plan import Plan
 
 RECIPE_FILE = "recipe.json"
-NO_EFFECT_ON_WEIGHTS = ("trainer.", "wandb.", "eval.games", "eval.simulations", "eval.tasks")
+NO_EFFECT_ON_WEIGHTS = (
+    "wandb.",
+    "trainer.accelerator",
+    "trainer.devices",
+    "trainer.threads",
+    "trainer.backend",
+    "trainer.checkpoint_minutes",
+    "eval.games",
+    "eval.simulations",
+    "eval.tasks",
+)
 
 Recipe = dict[str, Any]
 

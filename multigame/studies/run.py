@@ -1,6 +1,5 @@
 """Running a study: a few flat sweeps in a row, each skipping what is finished."""
 
-import shlex
 import time
 import traceback
 from collections.abc import Sequence
@@ -45,7 +44,7 @@ def start(request: Request, overrides: Sequence[str]) -> Failures | None:
         if theirs == recipe and not RunFolder(folder / name).config_file.exists()
     }
     first_seed = [plan for plan in plans.values() if plan.config.seed == base.config.seed]
-    runs.check_with_torch(first_seed)
+    runs.check_with_torch(first_seed, request.runs_here)
 
     if study.dry_run:
         from multigame.studies.cost import show_cost
@@ -117,11 +116,8 @@ def _run_waves(
             write_json(folder / name / recipes.RECIPE_FILE, wanted[name])
         jobs = [_job(manifest, folder, name) for name in wave]
         numbers = {job.folder: f"{number}/{len(wave)}" for number, job in enumerate(jobs, 1)}
-        try:
+        with sweeps.resume_hint(folder):
             causes = sweeps.launch_all(jobs, partial(_attempt, numbers=numbers), overrides, folder)
-        except (SystemExit, KeyboardInterrupt):
-            say(f"Stopped. To go on: multigame resume {shlex.quote(str(folder))}")
-            raise
         failures |= {name: cause for name, cause in zip(wave, causes, strict=True) if cause}
         waiting = [name for name in waiting if name not in wave]
     return failures

@@ -4,6 +4,7 @@ import shlex
 import time
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING
 
 from numba.core import event
 from rich import box
@@ -11,9 +12,13 @@ from rich import progress as rich_progress
 from rich.console import Console
 from rich.table import Table
 
+from multigame.files import write_whole
 from multigame.training.folder import RunFolder
 from multigame.training.plan import Plan
 from multigame.training.progress import Metrics
+
+if TYPE_CHECKING:
+    from multigame.selfplay.library import Library
 
 SECONDS_BETWEEN_LINES = 20
 
@@ -94,6 +99,16 @@ def list_parts(parts: Iterable[str]) -> str:
     return "  ".join(listed) or "nothing"
 
 
+def show_library(library: "Library", folder: RunFolder) -> None:
+    name, skipped = library.task.name, library.skipped
+    counts = f"{len(library.games):,} games to train on, {len(library.held_out):,} held out"
+    say(f"Records for {name}: {counts}, {len(skipped):,} skipped.")
+    if skipped:
+        path = folder.path / f"skipped_{name}.txt"
+        write_whole(path, "".join(f"{cause}\n" for cause in skipped).encode(errors="replace"))
+        say("\n".join(f"  {cause}" for cause in [*skipped[:3], f"All the causes are in {path}."]))
+
+
 def show_results(plan: Plan, folder: RunFolder) -> None:
     rows = folder.metrics()
     if not rows:
@@ -107,6 +122,10 @@ def show_results(plan: Plan, folder: RunFolder) -> None:
         "policy\nloss": ("policy_loss", ".3f"),
         "value\nloss": ("value_loss", ".3f"),
         "strength": ("strength", ".2f"),
+    }
+    extras = {"mistakes": "mistake_rate", "move\naccuracy": "move_accuracy"}
+    columns |= {
+        h: (key, ".1%") for h, key in extras.items() if any(k.endswith(key) for k in latest)
     }
     title = f"{latest['positions']:,} positions in {latest['seconds']:.0f} s ({latest['backend']})"
     caption = "strength: the mean score against fixed opponents"

@@ -14,14 +14,19 @@ import torch
 from torch import Tensor
 
 from multigame.config.schema import OptimConfig
+from multigame.errors import require
 from multigame.model import hardware
 from multigame.model.network import Network
 from multigame.rules.task import Task
 from multigame.selfplay.pool import Examples
 from multigame.training.losses import task_losses
+from multigame.training.methods import Weighting
 
 # Of cells × channels² × blocks. Below this, a piece's time goes on Python, which holds the GIL.
 MIN_PIECE_WORK = 6e6
+
+Found = tuple[Tensor | None, ...]
+"""A gradient for each trained tensor, or none at all."""
 
 
 class Piece(NamedTuple):
@@ -53,10 +58,12 @@ class Gradients:
         config: OptimConfig,
         spread: Callable[..., Iterable[Any]],
         threads: int,
+        weighting: Weighting | None = None,
     ) -> None:
+        self.weighting = weighting
         self.network, self.config, self.spread, self.threads = network, config, spread, threads
         half = hardware.has_fast_bfloat16(network.device)
-        self.copy = copy.deepcopy(network).to(torch.bfloat16 if half else torch.float32)
+        self.copy = copy.deepcopy(network).to(torch.bfloat16 if half else torch.float32).train()
         self._twins: list[Tensor] = list(self.copy.parameters())
         self._originals: list[Tensor] = list(network.parameters())
         self.freeze(frozenset())
@@ -70,6 +77,10 @@ class Gradients:
             for twin, own in zip(self._twins, self._originals, strict=True)
             if twin.requires_grad
         }
+        if isinstance(self.weighting, torch.nn.Module):
+            self._trained |= {
+                each: each for each in self.weighting.parameters() if each.requires_grad
+            }
 
     def __call__(
         self, batches: list[tuple[Task, Examples]]
@@ -77,31 +88,53 @@ class Gradients:
         """The weighted loss, to call `backward` on, and its terms by task and name."""
         with torch.no_grad():
             torch._foreach_copy_(self._twins, self._originals)
-        total_weight = sum(task.loss_weight for task, _ in batches) or 1
-
-        def differentiate(piece: Piece) -> tuple[dict[str, Tensor], tuple[Tensor | None, ...]]:
-            losses = task_losses(self.copy, piece.task, piece.examples, self.config)
-            loss = losses["loss"] * (piece.part * piece.task.loss_weight / total_weight)
-            if not loss.requires_grad:
-                return losses, (None,) * len(self._trained)
-            return losses, torch.autograd.grad(loss, list(self._trained), allow_unused=True)
-
         pieces = [piece for batch in batches for piece in self._split(*batch, len(batches))]
+        weights = {task.name: task.loss_weight for task, _ in batches}
+        total_weight = sum(weights.values()) or 1
+
+        def work(piece: Piece) -> tuple[dict[str, Tensor], Found]:
+            losses = task_losses(self.copy, piece.task, piece.examples, self.config)
+            if self.weighting:
+                return losses, ()
+            share = piece.part * piece.task.loss_weight / total_weight
+            return losses, self._differentiate(share * losses["loss"])
+
         terms: dict[tuple[str, str], Tensor] = {}
-        sums: dict[Tensor, Tensor] = {}
-        for piece, (losses, found) in zip(pieces, self.spread(differentiate, pieces), strict=True):
+        parts = []
+        for piece, (losses, found) in zip(pieces, self.spread(work, pieces), strict=True):
+            parts.append(found)
             for name, loss in losses.items():
                 key = piece.task.name, name
-                terms[key] = terms.get(key, 0) + piece.part * loss.detach()
-            for tensor, gradient in zip(self._trained.values(), found, strict=True):
-                if gradient is not None:
-                    sums[tensor] = (
-                        sums[tensor].add_(gradient) if tensor in sums else gradient.float()
-                    )
-        loss = (
-            sum(task.loss_weight * terms[task.name, "loss"] for task, _ in batches) / total_weight
-        )
-        return _WithGradients.apply(loss, list(sums.values()), *sums), terms
+                terms[key] = terms.get(key, 0) + piece.part * loss
+        weighted = {name: weight * terms[name, "loss"] for name, weight in weights.items()}
+        if self.weighting:
+            loss = self.weighting(weighted, self._shared())
+            require(
+                isinstance(loss, Tensor) and loss.dim() == 0 and loss.requires_grad,
+                f"optim.weighting={self.config.weighting} must return one loss from those given.",
+            )
+            parts = [self._differentiate(loss)]
+        else:
+            loss = torch.stack(list(weighted.values())).sum() / total_weight
+        sums = self._add_up(parts)
+        loss = _WithGradients.apply(loss.detach(), list(sums.values()), *sums)
+        return loss, {key: term.detach() for key, term in terms.items()}
+
+    def _differentiate(self, loss: Tensor) -> Found:
+        if not loss.requires_grad:
+            return ()
+        return torch.autograd.grad(loss, list(self._trained), allow_unused=True)
+
+    def _add_up(self, parts: list[Found]) -> dict[Tensor, Tensor]:
+        sums: dict[Tensor, Tensor] = {}
+        for found in parts:
+            for tensor, part in zip(self._trained.values(), found, strict=False):
+                if part is not None:
+                    sums[tensor] = sums[tensor].add_(part) if tensor in sums else part.float()
+        return sums
+
+    def _shared(self) -> list[Tensor]:
+        return [each for each in self.copy.trunk.parameters() if each.requires_grad]
 
     def _split(self, task: Task, examples: Examples, tasks: int) -> list[Piece]:
         """As few pieces as give every thread the same number, unless they would be too small."""

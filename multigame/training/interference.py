@@ -23,7 +23,9 @@ def gradient_cosines(
     for task, examples in batches if len(batches) > 1 else ():
         loss = task_losses(network, task, examples, config)["loss"]
         trunk = network.get_submodule(f"trunk.{network.trunks_of(task.head)[VALUE]}")
-        gradients = iter(torch.autograd.grad(loss, list(trunk.parameters())))
+        gradients = iter(
+            torch.autograd.grad(loss, list(trunk.parameters()), materialize_grads=True)
+        )
         by_task[task.name] = [
             torch.cat([next(gradients).flatten() for _ in block.parameters()])
             for block in trunk.children()

@@ -3,7 +3,9 @@
 import logging
 import multiprocessing
 import os
+import signal
 import socket
+import threading
 import uuid
 from pathlib import Path
 
@@ -15,22 +17,24 @@ from torch.distributed.launcher.api import LaunchConfig, elastic_launch
 
 from multigame.config.schema import Config
 from multigame.errors import UserError
+from multigame.model.card import Card
 from multigame.training.cluster import launched_ranks
 from multigame.training.folder import RunFolder
-from multigame.training.signals import StopFlag, handlers_restored
+from multigame.training.signals import StopFlag, handlers_restored, saving_before_requeue
 
 LOOPBACK = "127.0.0.1"
 
 
-def launch(config: Config, folder: RunFolder, source: Path | None) -> int:
+def launch(config: Config, folder: RunFolder, source: Path | Card | None) -> int:
     """Returns the signal that stopped the run, or 0 if it finished."""
-    with handlers_restored():
-        if config.trainer.devices == 1 or launched_ranks():
+    alone = config.trainer.devices == 1 and config.trainer.backend == "auto"
+    with saving_before_requeue(), handlers_restored():
+        if alone or launched_ranks():
             return _fit_here(config, folder, source)
         return _spawn(config, folder, source)
 
 
-def _fit_here(config: Config, folder: RunFolder, source: Path | None) -> int:
+def _fit_here(config: Config, folder: RunFolder, source: Path | Card | None) -> int:
     stop = StopFlag()
     stop.listen()
     from multigame.training.fit import fit  # Lightning takes seconds to import.
@@ -38,7 +42,7 @@ def _fit_here(config: Config, folder: RunFolder, source: Path | None) -> int:
     return fit(config, folder, source, stop)
 
 
-def _spawn(config: Config, folder: RunFolder, source: Path | None) -> int:
+def _spawn(config: Config, folder: RunFolder, source: Path | Card | None) -> int:
     """Lightning's own launcher reruns the command in each rank, and with it a whole sweep."""
     settings = LaunchConfig(
         min_nodes=1,
@@ -77,6 +81,13 @@ def _rank_environment() -> dict[str, str]:
 
 def _plain_failure(error: ChildFailedError) -> Exception:
     """The first rank's error, in a form that can be pickled. A user's mistake stays one."""
+    for rank, failure in error.failures.items():
+        # The others then fail too, for want of it, and may be the first to say so.
+        if failure.exitcode < 0 and failure.exitcode != -signal.SIGTERM:
+            return UserError(
+                f"Rank {rank} was killed by {failure.signal_name()}, as when memory runs out. "
+                "`multigame resume` goes on from the last checkpoint."
+            )
     rank, failure = error.get_first_failure()
     cause = failure.message["message"] if isinstance(failure.message, dict) else failure.message
     kind, _, message = str(cause).partition(": ")
@@ -85,7 +96,16 @@ def _plain_failure(error: ChildFailedError) -> Exception:
     return RuntimeError(f"Rank {rank} failed: {error}")
 
 
-def _rank_main(config: Config, folder: RunFolder, source: Path | None) -> int:
+def _end_with_launcher() -> None:
+    """It held the folder's lock, so without it a rank must write nothing more."""
+    launcher = multiprocessing.parent_process()
+    assert launcher is not None
+    launcher.join()
+    os._exit(1)
+
+
+def _rank_main(config: Config, folder: RunFolder, source: Path | Card | None) -> int:
+    threading.Thread(target=_end_with_launcher, daemon=True).start()
     stopped_by = _fit_here(config, folder, source)
     distributed.destroy_process_group()
     return stopped_by

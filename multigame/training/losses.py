@@ -26,13 +26,14 @@ def task_losses(
         "value_loss": functional.cross_entropy(outputs.outcome_logits.float(), outcome.float()),
     }
     total = losses["policy_loss"] + losses["value_loss"]
+    known = ~score.isnan()
     if outputs.ownership_logits is not None:
         losses["ownership_loss"] = functional.binary_cross_entropy_with_logits(
-            outputs.ownership_logits.float(), (ownership + 1) / 2
+            outputs.ownership_logits.float(), (ownership + 1) / 2, known[:, None].float()
         )
         total = total + config.ownership_weight * losses["ownership_loss"]
     if outputs.score is not None:
-        lead = score.float() / score_unit(task)
-        losses["score_loss"] = functional.huber_loss(outputs.score.float(), lead)
+        lead = score.float().nan_to_num() / score_unit(task)
+        losses["score_loss"] = functional.huber_loss(outputs.score.float() * known, lead)
         total = total + config.score_weight * losses["score_loss"]
     return {"loss": total, **losses}

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 import torch
 
-from multigame.errors import UserError
+from multigame.errors import UserError, require
 from multigame.rules.state import BLACK, DRAW, WHITE
 from multigame.selfplay.actor import Played
 from multigame.training.progress import Metrics
@@ -47,17 +47,18 @@ class LossLog:
         for (task, name), loss in terms.items():
             self._steps[f"{task}/{name}"].append(loss)
 
-    def drain(self, ranks: Ranks) -> Metrics:
-        """Means over steps and ranks. Raises if any loss was not finite."""
+    def drain(self, ranks: Ranks, network: torch.nn.Module) -> Metrics:
+        """Means over steps and ranks. Raises if any loss, or any weight now, is not finite."""
         own = {key: torch.stack(losses).cpu().numpy() for key, losses in self._steps.items()}
         self._steps.clear()
         everyone = ranks.gather(own)
         by_step = {key: np.mean([each[key] for each in everyone], axis=0) for key in own}
         # One bad loss spoils the trunk for all tasks, so the first has the most bad steps.
         bad = {key: np.count_nonzero(~np.isfinite(losses)) for key, losses in by_step.items()}
+        advice = "The run folder keeps the last good weights. Try a lower optim.lr."
         if any(bad.values()):
-            raise UserError(
-                f"{max(bad, key=bad.__getitem__)} is not finite. The run folder keeps the last "
-                "good weights. Try a lower optim.lr."
-            )
+            raise UserError(f"{max(bad, key=bad.__getitem__)} is not finite. {advice}")
+        tasks = ", ".join(dict.fromkeys(key.partition("/")[0] for key in own))
+        norm = torch.nn.utils.get_total_norm(network.parameters(), foreach=True)
+        require(norm.isfinite(), f"After a step on {tasks}, the weights are not finite. {advice}")
         return {key: float(losses.mean()) for key, losses in by_step.items()}

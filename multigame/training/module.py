@@ -8,6 +8,7 @@ import torch
 from multigame.training import checkpoint
 from multigame.training.folder import RunFolder
 from multigame.training.gradients import Gradients
+from multigame.training.methods import make_callbacks, make_weighting
 from multigame.training.metrics import LossLog
 from multigame.training.optimiser import MuonAdamW, learning_rate
 from multigame.training.plan import Plan
@@ -30,21 +31,31 @@ class AlphaZero(lightning.LightningModule):
         self.plan, self.machine, self.folder, self.stop = plan, machine, folder, stop
         self.network, self.stages = start.network, start.stages
         self.losses = LossLog()
+        self.weighting, self.callbacks = make_weighting(plan), make_callbacks(plan)
+
+    def extras(self) -> dict[str, Any]:
+        """What else has a `state_dict` for the checkpoint."""
+        champion = self.rounds.gate and self.rounds.gate.champion
+        candidates = {"weighting": self.weighting, "champion": champion, **self.callbacks}
+        return {name: each for name, each in candidates.items() if hasattr(each, "state_dict")}
 
     def configure_optimizers(self) -> MuonAdamW:
-        self.optimiser = MuonAdamW(self.network, self.plan.config.optim, self.stages)
+        others = [t for name, t in self.named_parameters() if name.startswith("weighting.")]
+        self.optimiser = MuonAdamW(self.network, self.plan.config.optim, self.stages, others)
         return self.optimiser
 
     def prepare(self) -> None:
         """Start the actors and take up any checkpoint, once Lightning has placed the network."""
+        self.stop.listen()
         ranks = Ranks(self.trainer.world_size > 1)
         self.rounds = Rounds(self.plan, self.network, self.machine, ranks, self.stop)
         saved = ranks.first(checkpoint.read(self.folder) if ranks.index == 0 else None)
         if saved is not None:
-            checkpoint.restore(saved, self.network, self.optimiser, self.rounds)
+            checkpoint.restore(saved, self)
         optim, spread = self.plan.config.optim, self.rounds.crew.spread
-        self.gradients = Gradients(self.network, optim, spread, self.machine.step_threads)
-        self.rounds.start_clock()
+        threads = self.machine.step_threads
+        self.gradients = Gradients(self.network, optim, spread, threads, self.weighting)
+        self.rounds.open_records()
 
     def train_dataloader(self) -> range:
         self.stop.listen()  # Lightning's own handler would exit with status 0, and no checkpoint.

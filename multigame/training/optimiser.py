@@ -5,7 +5,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -43,14 +43,23 @@ def learning_rate(config: OptimConfig, step: int, fraction: float) -> float:
 class MuonAdamW(torch.optim.AdamW):
     """A tensor without a gradient is left exactly as it is: no decay and no momentum."""
 
-    def __init__(self, network: Network, config: OptimConfig, stages: list[Stage]) -> None:
+    def __init__(
+        self,
+        network: Network,
+        config: OptimConfig,
+        stages: list[Stage],
+        others: Sequence[Tensor] = (),
+    ) -> None:
+        """`others` are trained beside the network, without decay."""
         self._tensors, self._max_grad_norm = list(network.parameters()), config.max_grad_norm
-        groups = defaultdict(list)
+        groups: dict[tuple, list[Tensor]] = defaultdict(list)
         for name, tensor in network.named_parameters():
             is_matrix = name.endswith(".weight") and tensor.dim() >= 2
             muon_shape = tuple(tensor.shape) if is_matrix and name.startswith("trunk.") else None
             scales = tuple(stage.lr_scales.get(name, 1.0) for stage in stages)
             groups[muon_shape, is_matrix * config.weight_decay, scales].append(tensor)
+        if others:
+            groups[None, 0.0, (1.0,) * len(stages)].extend(others)
         super().__init__(
             [
                 {"params": tensors, "muon": bool(shape), "weight_decay": decay, "lr_scales": scales}

@@ -11,6 +11,7 @@ from multigame.errors import require
 from multigame.evaluation.tasks import find_task
 from multigame.model.card import ATTENTION_HEAD_SIZE, Architecture, Card, read_card
 from multigame.model.locate import locate
+from multigame.rules.sgf import is_square_go
 from multigame.rules.task import Task
 
 
@@ -56,6 +57,8 @@ def make_plan(config: Config, stand_in: Path | Card | None = None) -> Plan:
     card = _inherited(source_card, config.transfer.load) if source_card else Card(architecture)
     rehearsed = _rehearsed(config, source_card)
     card = card.including(rehearsed + targets)
+    for task in targets + rehearsed if config.records.folder else ():
+        require(is_square_go(task), f"records.folder is for Go on a square board, not {task.name}.")
     unlimited = config.budget.positions is None and config.budget.minutes is None
     rated_names = _names(config.eval.tasks)
     config = replace(

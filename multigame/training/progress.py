@@ -22,7 +22,10 @@ class Progress:
     """Of the budget, spent when this round began. It sets the round's stage and learning rate."""
     stage: int = 0
     round_metrics: Metrics = field(default_factory=dict)
-    """What has been measured since the last logged row."""
+    """What has been measured in this round."""
+    unlogged: dict[str, float] = field(default_factory=dict)
+    """Sums over the rounds since the last logged row."""
+    record_positions: int = 0
     snapshots: int = 0
     rating_seconds: list[float] = field(default_factory=list)
     backend: str = "none"

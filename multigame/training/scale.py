@@ -78,6 +78,8 @@ class Machine:
     devices: int
     nodes: int
     threads: int
+    cards: int = 1
+    """Those that the ranks on this machine use: fewer than the ranks only under Gloo."""
 
     @property
     def step_threads(self) -> int:
@@ -89,12 +91,16 @@ class Machine:
         aliases = {"auto": hardware.default_accelerator(), "gpu": "cuda"}
         accelerator = aliases.get(trainer.accelerator, trainer.accelerator)
         _, devices, ranks = launched_ranks() or (0, trainer.devices, trainer.devices)
+        require(
+            trainer.backend != "nccl" or accelerator == "cuda", "trainer.backend=nccl needs CUDA."
+        )
+        found = 1
         if accelerator != "cpu":
             found = torch.cuda.device_count() if accelerator == "cuda" else torch.mps.device_count()
             require(
-                devices <= found,
+                (1 if trainer.backend == "gloo" else devices) <= found,
                 f"trainer.accelerator={accelerator} with trainer.devices={devices} needs that many "
                 f"GPUs, and this machine has {found}. trainer.accelerator=cpu runs without one.",
             )
         threads = trainer.threads or default_threads(accelerator, devices)
-        return Machine(accelerator, devices, ranks // devices, threads)
+        return Machine(accelerator, devices, ranks // devices, threads, min(devices, found))

@@ -1,6 +1,8 @@
 """Sweeps: their record on disk, and running stored jobs through Hydra's launchers."""
 
-from collections.abc import Callable, Sequence
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TypeVar
@@ -14,13 +16,13 @@ from omegaconf import DictConfig
 from multigame.config.compose import PRIMARY, Job, our_hydra, plain_errors, with_overrides
 from multigame.config.files import read_json
 from multigame.config.overrides import for_hydra, is_for_hydra
-from multigame.config.plain import from_plain
 from multigame.config.schema import Config
 from multigame.errors import require
 from multigame.files import write_json
 from multigame.training import runs
-from multigame.training.folder import SWEEP_FILE, RunFolder
-from multigame.training.sharing import Sharing
+from multigame.training.console import say
+from multigame.training.folder import FORMAT_VERSION, SWEEP_FILE, RunFolder, versioned
+from multigame.training.sharing import Sharing, launching, run_job
 
 T = TypeVar("T")
 
@@ -34,6 +36,7 @@ class _StoredJob:
 @dataclass
 class _StoredSweep:
     jobs: dict[str, _StoredJob]
+    format_version: int = FORMAT_VERSION
 
 
 def grouped(config: Config, folder: Path, arm: str) -> Config:
@@ -61,7 +64,7 @@ def resume(folder: Path, overrides: Sequence[str]) -> list[RunFolder]:
     """Continue every job of a sweep. A search's jobs are those that it had started."""
     changes = [each for each in overrides if not is_for_hydra(each)]
     runs.require_only(runs.RESUMABLE, changes)
-    stored = from_plain(_StoredSweep, read_json(folder / SWEEP_FILE), folder / SWEEP_FILE).jobs
+    stored = versioned(_StoredSweep, read_json(folder / SWEEP_FILE), folder / SWEEP_FILE).jobs
     for path in sorted(folder.glob("*/config.yaml")):
         stored.setdefault(path.parent.name, _StoredJob(RunFolder(path.parent).config(), []))
     jobs = [
@@ -69,7 +72,17 @@ def resume(folder: Path, overrides: Sequence[str]) -> list[RunFolder]:
         for name, each in stored.items()
     ]
     launcher = [each for each in overrides if is_for_hydra(each)]
-    return launch_all(jobs, lambda job: runs.start_or_resume(job, changes), launcher, folder)
+    with resume_hint(folder):
+        return launch_all(jobs, lambda job: runs.start_or_resume(job, changes), launcher, folder)
+
+
+@contextmanager
+def resume_hint(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (SystemExit, KeyboardInterrupt):
+        say(f"To go on with all the jobs: multigame resume {shlex.quote(str(folder))}")
+        raise
 
 
 def launch_all(
@@ -89,15 +102,11 @@ def launch_all(
         if sharing and "n_jobs" in config.hydra.launcher:
             config.hydra.launcher.n_jobs = sharing.at_once
 
-        def task(_: DictConfig) -> T:
-            job = jobs[HydraConfig.get().job.num]
-            return work(job._replace(config=sharing.claim(job.config)) if sharing else job)
+        def task(_: DictConfig) -> T | None:
+            return run_job(sharing, work, jobs[HydraConfig.get().job.num])
 
         context = HydraContext(loader, Callbacks(config))
         launcher = Plugins.instance().instantiate_launcher(context, task, config)
-        returns = launcher.launch([[] for _ in jobs], 0)
-    if sharing:
-        from joblib.externals.loky import get_reusable_executor
-
-        get_reusable_executor().shutdown()  # joblib's idle workers would keep their memory.
+        with launching(sharing):
+            returns = launcher.launch([[] for _ in jobs], 0)
     return [each.return_value for each in returns]

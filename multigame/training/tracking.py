@@ -2,21 +2,28 @@
 
 import os
 import platform
+import queue
 import re
 import shlex
+import threading
+import time
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import psutil
 import wandb
 
 from multigame.config.schema import WandbConfig
+from multigame.files import read_text, write_whole
 from multigame.model.locate import WEIGHTS
 from multigame.training.console import say
 from multigame.training.folder import RunFolder
 from multigame.training.plan import Plan
 from multigame.training.progress import Metrics
+from multigame.training.signals import StopFlag
 
 PACKAGES = (
     "multigame",
@@ -29,6 +36,7 @@ PACKAGES = (
 )
 INIT_TIMEOUT_SECONDS = 20
 FINISH_TIMEOUT_SECONDS = 60  # What is not uploaded by then stays in the folder, for `wandb sync`.
+STOPPING_SECONDS = 5
 LONGEST_JOB_TYPE = 64
 
 
@@ -43,12 +51,17 @@ def choose_mode() -> str:
     return asked if wandb.login(prompt=False, verify=False) else "offline"
 
 
+def run_id_in(id_file: Path) -> str:
+    """It is made on first use, and kept so that a resumed run is the same run in W&B."""
+    if not id_file.exists():
+        from_agent = os.environ.get("WANDB_SWEEP_ID") and os.environ.get("WANDB_RUN_ID")
+        write_whole(id_file, from_agent or os.urandom(6).hex())
+    return read_text(id_file).strip()
+
+
 def start_run(settings: WandbConfig, id_file: Path, config: dict[str, Any]) -> wandb.Run:
     """The W&B run whose id is in this file, or a new one. Its own files go beside that."""
     folder = id_file.parent.resolve()
-    if not id_file.exists():
-        from_agent = os.environ.get("WANDB_SWEEP_ID") and os.environ.get("WANDB_RUN_ID")
-        id_file.write_text(from_agent or os.urandom(6).hex())
     settings = replace(settings, job_type=(settings.job_type or "")[:LONGEST_JOB_TYPE] or None)
 
     def start(run_id: str, mode: Any) -> wandb.Run:
@@ -65,11 +78,12 @@ def start_run(settings: WandbConfig, id_file: Path, config: dict[str, Any]) -> w
                 finish_timeout=FINISH_TIMEOUT_SECONDS,
                 silent=True,
                 console="off",
+                disable_git=True,  # A remote's address can hold a token.
             ),
             **asdict(settings),
         )
 
-    run_id = id_file.read_text().strip()
+    run_id = run_id_in(id_file)
     try:
         return start(run_id, choose_mode())
     except wandb.Error as error:
@@ -84,33 +98,60 @@ def _model_artifact(name: str, weights: Path) -> wandb.Artifact:
 
 
 class Tracker:
-    """A training run in W&B, plotted against `positions` so that a resumed one lines up."""
+    """A training run in W&B, plotted against `positions` so that a resumed one lines up.
+
+    All its calls are made on a thread of its own, so that W&B can neither stall a run nor stop it.
+    """
 
     def __init__(self, plan: Plan, folder: RunFolder) -> None:
-        self.folder = folder
-        self.run = start_run(plan.config.wandb, folder.path / "wandb-id.txt", asdict(plan.config))
-        self.artifact_name = f"model-{self.run.id}"
-        self.run.define_metric("positions")
-        self.run.define_metric("*", step_metric="positions")
-        if plan.source and plan.card.lineage and not self.run.disabled:
+        self.plan, self.folder, self._id_file = plan, folder, folder.path / "wandb-id.txt"
+        self.artifact_name = f"model-{run_id_in(self._id_file)}"
+        self._calls: queue.SimpleQueue[Callable[[wandb.Run], object] | None] = queue.SimpleQueue()
+        self._thread = threading.Thread(target=self._serve, name="wandb", daemon=True)
+        self._thread.start()
+
+    def _serve(self) -> None:
+        try:
+            run = self._start()
+            while call := self._calls.get():
+                call(run)
+        except Exception as error:
+            say(f"W&B has failed, so from here on only metrics.jsonl is kept: {error!r}")
+
+    def _start(self) -> wandb.Run:
+        plan = self.plan
+        run = start_run(plan.config.wandb, self._id_file, asdict(plan.config))
+        if run.disabled:
+            return run
+        upload = f"offline; to upload: wandb sync {shlex.quote(run.settings.sync_dir)}"
+        say(f"W&B: {upload if run.offline else run.url}")
+        run.define_metric("positions")
+        run.define_metric("*", step_metric="positions")
+        if plan.source and plan.card.lineage:
             # The same name and bytes make this the source's own artifact. It is what `use_artifact`
             # does, except that that refuses an offline run and waits for the network.
             source = _model_artifact(plan.card.lineage[-1].artifact, plan.source)
-            self.run._log_artifact(source, is_user_created=True, use_after_commit=True)
-
-    @property
-    def where(self) -> str:
-        if self.run.disabled:
-            return "disabled"
-        if self.run.offline:
-            return f"offline; to upload: wandb sync {shlex.quote(self.run.settings.sync_dir)}"
-        return str(self.run.url)
+            run._log_artifact(source, is_user_created=True, use_after_commit=True)
+        return run
 
     def log(self, row: Metrics) -> None:
-        self.run.log(row)
+        self._calls.put(lambda run: run.log(row))
 
     def log_model(self) -> None:
-        self.run.log_artifact(_model_artifact(self.artifact_name, self.folder.weights))
+        name, weights = self.artifact_name, self.folder.weights
+        self._calls.put(lambda run: run.log_artifact(_model_artifact(name, weights)))
 
-    def finish(self, exit_code: int) -> None:
-        self.run.finish(exit_code)
+    def finish(self, exit_code: int, stop: StopFlag) -> None:
+        """Uploads get a minute after a run that went well, and otherwise a few seconds."""
+        self._calls.put(lambda run: run.finish(exit_code))
+        self._calls.put(None)
+        deadline = time.monotonic() + INIT_TIMEOUT_SECONDS + FINISH_TIMEOUT_SECONDS
+        while self._thread.is_alive() and time.monotonic() < deadline:
+            if exit_code or stop.signal:
+                deadline = min(deadline, time.monotonic() + STOPPING_SECONDS)
+            self._thread.join(0.1)
+        if self._thread.is_alive():
+            say(f"W&B did not finish in time. `wandb sync` uploads what is in {self.folder}/wandb.")
+            for child in psutil.Process().children():
+                if child.name() == "wandb-core":  # Python would wait for it before exiting.
+                    child.kill()

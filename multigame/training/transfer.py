@@ -45,7 +45,8 @@ def make_start(plan: Plan) -> Start:
     tensors = network.state_dict()
     offered = {}
     if plan.source_card:
-        source = load_weights(plan.source) if plan.source else Network(plan.source_card)
+        with torch.random.fork_rng(devices=[]):
+            source = load_weights(plan.source) if plan.source else Network(plan.source_card)
         offered = _offered(source, network)
     reset = {f"heads.{task.head}" for task in plan.targets} if transfer.head == "reset" else set()
     inherited = {name for name in tensors.keys() & offered.keys() if part_of(name) not in reset}

@@ -3,13 +3,17 @@ import pytest
 
 import multigame
 from multigame import UserError
-from multigame.evaluation.match import openings, play_match, wilson_interval
-from multigame.evaluation.players import RandomPlayer, RolloutPlayer
+from multigame.evaluation.match import Pairing, openings, play_matches, wilson_interval
+from multigame.evaluation.players import Player, RandomPlayer, RolloutPlayer
 from multigame.model.threads import Threads
 from tests.helpers import task
 
 
-class FirstLegalMove:
+def play_match(first, second, game, games, seed, threads):
+    return play_matches([first, second], [Pairing(0, 1, seed)], game, games, threads)[0]
+
+
+class FirstLegalMove(Player):
     def mover(self, games):
         return lambda positions, seeds: positions.legal().argmax(1)
 

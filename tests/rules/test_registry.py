@@ -11,6 +11,7 @@ from multigame.errors import UserError
 from multigame.rules.registry import game_class, game_names, make_game
 from multigame.rules.task import Task
 from tests.helpers import USER_FOLDER
+from tests.pages import save
 
 
 @pytest.mark.parametrize(
@@ -100,8 +101,8 @@ GAME = """
 from dataclasses import dataclass
 
 from multigame.rules.game import Game
-from multigame.rules.kernels import Kernels
 from multigame.rules.jit import kernel
+from multigame.rules.kernels import Kernels
 from multigame.rules.state import mark_empty
 
 from ._helper import bonus
@@ -152,3 +153,24 @@ def test_edits_to_a_game_or_its_helper_take_effect_despite_the_disk_cache(user_g
     assert stone_and_cache_hit() == "201 False"
     (user_games / "counter.py").write_text(GAME.replace("+ 1", "+ 30"))
     assert stone_and_cache_hit() == "230 False"
+
+
+def test_an_edit_takes_effect_within_one_process(user_games):
+    for rows in (1, 25):
+        (user_games / "_helper.py").write_text(HELPER)
+        (user_games / "counter.py").write_text(GAME.replace("rows: int = 1", f"rows: int = {rows}"))
+        assert make_game("counter", {}).rows == rows
+
+
+def test_a_package_supplies_games_and_methods_by_entry_point(tmp_path):
+    save(tmp_path / "theirs.py", (USER_FOLDER / "games" / "relay.py").read_text())
+    save(tmp_path / "theirs-1.dist-info/METADATA", "Name: theirs\nVersion: 1\n")
+    entries = "[multigame.games]\nbaton = theirs\n[multigame.methods]\nreach = theirs:in_reach\n"
+    save(tmp_path / "theirs-1.dist-info/entry_points.txt", entries)
+    program = (
+        "from multigame.plugins import find_method; from multigame.rules.registry import make_game;"
+        "print(make_game('baton', {}), find_method('', 'reach').__name__)"
+    )
+    environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+    said = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
+    assert said == "Relay(rows=4, columns=4) in_reach\n"

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from multigame.errors import UserError
 from multigame.rules.positions import Positions
 from multigame.search import search as search_module
 from tests.helpers import GAMES, position_after, small_task, task
@@ -106,7 +107,7 @@ def test_huge_logits_on_illegal_moves_change_nothing(rule):
 @pytest.mark.parametrize(("logit", "value"), [(np.nan, 0), (np.inf, 0), (0, np.nan)])
 def test_a_network_that_has_diverged_is_reported(logit, value):
     small, network = task("tictactoe"), constant_network(np.full(10, logit), value)
-    with pytest.raises(FloatingPointError, match="tictactoe"):
+    with pytest.raises(UserError, match="tictactoe"):
         decide(small, "gumbel", Positions.start(small.game), network)
 
 

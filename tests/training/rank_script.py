@@ -8,8 +8,9 @@ import multigame
 from multigame.training import checkpoint
 
 
-def save_and_tell(folder, network, optimiser, rounds, save=checkpoint.save):
-    save(folder, network, optimiser, rounds)
+def save_and_tell(module, save=checkpoint.save):
+    save(module)
+    network, rounds = module.network, module.rounds
     actors = rounds.crew.actors
     seen = {
         "weights": network.state_dict(),

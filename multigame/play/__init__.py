@@ -1,0 +1,1 @@
+"""Playing with people: in a terminal, and as a Go engine."""

@@ -1,0 +1,1 @@
+"""Solved positions by task, for `multigame score` and for watching a run."""
