@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from multigame.rules import lines, notation
 from multigame.rules.jit import kernel
 from multigame.rules.kernels import Kernels
-from multigame.rules.state import COLUMNS, EMPTY, Array, State, layer, mark_empty
+from multigame.rules.state import COLUMNS, EMPTY, ROWS, Array, State, cell_count, layer, mark_empty
 from multigame.rules.symmetry import IDENTITY, MIRROR
 
 
@@ -18,6 +18,15 @@ def legal(state: State, mask: Array) -> None:
         mask[cell] &= below[cell] != EMPTY
 
 
+@kernel
+def observe(state: State, planes: Array, scalars: Array) -> None:
+    """`falls_to_own` marks the rows that the mover gets if every other column is filled first."""
+    lines.observe(state, planes, scalars)
+    columns, empty = state[COLUMNS], cell_count(state) - state[lines.STONES]
+    for row in range(state[ROWS]):
+        planes[4, row * columns : (row + 1) * columns] = (empty - row) % 2 == 1
+
+
 @dataclass
 class Connect4(lines.LineGame):
     """Stones fall to the bottom of a column, and k or more in a line win."""
@@ -26,7 +35,8 @@ class Connect4(lines.LineGame):
     columns: int = 7
     k: int = 4
 
-    kernels = Kernels(lines.play, legal, lines.outcome, lines.observe)
+    kernels = Kernels(lines.play, legal, lines.outcome, observe)
+    tactical_planes = (*lines.LineGame.tactical_planes, "falls_to_own")
     symmetries = (IDENTITY, MIRROR)
 
     def action_name(self, state: State, action: int) -> str:

@@ -65,6 +65,8 @@ class SelfPlayConfig:
     """Batches come from the latest min_window + window_growth × all positions so far."""
     opening_moves: int = 12
     """Games start with up to this many random moves, and no more than half the cells."""
+    decided: float = 0.9
+    """Past this search value, most games are finished by the bare policy. At 1, none is."""
     td_lambda: float = 0.8
     """Value targets mix later search values with this decay; 1 is the game's result alone."""
     precision: str = "auto"
@@ -89,12 +91,13 @@ class RecordsConfig:
 
 @dataclass
 class OptimConfig:
-    lr: float = 3e-3
+    lr: float = 5e-3
     batch_size: int | None = None
     """Samples per step of a task with a share of 1, over all ranks."""
-    reuse: float = 2.5
+    reuse: float = 1.5
     """Samples trained on per position searched."""
-    weight_decay: float = 0.01
+    weight_decay: float = 0.3
+    """High, because nothing else bounds the activations of a trunk without normalisation."""
     warmup_steps: int = 20
     decay_share: float = 0.4
     """The learning rate falls linearly over this last part of the budget."""

@@ -31,7 +31,10 @@ RANGES = {
     r"trainer\.(devices|threads)": (1, 1024),
     r"search\.(root_moves|pending_leaves)": (1, 4096),
     r"selfplay\.gate|records\.\w+|search\.rollout_share": (0, 1),
-    r"search\.dirichlet_share|selfplay\.(td_lambda|window_growth)|optim\.decay_share": (0, 1),
+    r"search\.dirichlet_share|selfplay\.(td_lambda|decided|window_growth)|optim\.decay_share": (
+        0,
+        1,
+    ),
     r"search\.(c_\w+|temperature_moves)|selfplay\.opening_moves": (0, math.inf),
     r"optim\.(lr|weight_decay|warmup_steps|\w+_weight)|eval\.snapshots": (0, math.inf),
     r"transfer\.(branch_gain|freeze_blocks|rehearse_share|.*lr_scales\..*)": (0, math.inf),

@@ -143,18 +143,28 @@ class EnginePlayer(Player):
     def _choose(self, engine: Engine, position: Positions, told: tuple[int, ...] | None) -> int:
         """Here every stone counts as alive, so the engine may not pass while it sees dead ones."""
         colour = "b" if position.to_play[0] == BLACK else "w"
+        moves = legal_moves(self.game, position.states[0], position.legal()[0]) | {"resign": RESIGN}
         self._tell(engine, position, told)
         answer = engine.ask(f"genmove {colour}").lower()
+        if answer == "resign":
+            answer = self._play_on(engine, colour, moves)
         if answer == "pass" and self._sees_prey(engine, position):
             self._tell(engine, position, None)
             answer = engine.ask(f"{CLEANUP} {colour}").lower()
-        moves = legal_moves(self.game, position.states[0], position.legal()[0]) | {"resign": RESIGN}
         require(
             answer in moves,
             f"The engine '{engine.name}' played '{answer[:40]}', which is illegal here. The rules "
             f"are positional superko and no suicide.\n{self.game.display(position.states[0])}",
         )
         return moves[answer]
+
+    def _play_on(self, engine: Engine, colour: str, moves: dict[str, int]) -> str:
+        """GNU Go can resign a small board on move three, even to random moves."""
+        accepted, answer = engine.try_to(f"reg_genmove {colour}")
+        if not accepted or moves.get(answer.lower(), RESIGN) == RESIGN:
+            return "resign"
+        engine.ask(f"play {colour} {answer}")
+        return answer.lower()
 
     def _tell(self, engine: Engine, position: Positions, told: tuple[int, ...] | None) -> None:
         state = position.states[0]

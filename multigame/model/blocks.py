@@ -16,22 +16,36 @@ from multigame.plugins import find_method
 MAX_OFFSET = 8  # Cells further apart than this, along an axis, share a bias.
 
 
-def _initialise(layer: nn.Conv2d | nn.Linear, gain: float) -> None:
+def initialise(layer: nn.Conv2d | nn.Linear, gain: float) -> None:
     nn.init.normal_(layer.weight, std=gain / math.sqrt(layer.weight[0].numel()))
     assert layer.bias is not None
     nn.init.zeros_(layer.bias)
 
 
+def board_mean(cells: Tensor) -> Tensor:
+    """Of [batch, rows, columns, channels]. `mean` has a backward pass that is ten times slower."""
+    return cells.sum((1, 2)) * (1 / cells.shape[1:3].numel())
+
+
 class Residual(nn.Module):
-    def __init__(self, channels: int, branch_gain: float) -> None:
+    """With `pooling`, the whole board's mean biases the hidden channels (Wu, KataGo, 2019)."""
+
+    def __init__(self, channels: int, branch_gain: float, pooling: bool) -> None:
         super().__init__()
         self.first = nn.Conv2d(channels, channels, 3, padding=1)
         self.second = nn.Conv2d(channels, channels, 3, padding=1)
-        _initialise(self.first, math.sqrt(2))
-        _initialise(self.second, branch_gain)
+        self.board = nn.Linear(channels, channels) if pooling else None
+        initialise(self.first, math.sqrt(2))
+        initialise(self.second, branch_gain)
+        if self.board:
+            initialise(self.board, 1)
 
     def forward(self, features: Tensor) -> Tensor:
-        return torch.relu(features + self.second(torch.relu(self.first(features))))
+        hidden = self.first(features)
+        if self.board:
+            biases = self.board(board_mean(features.permute(0, 2, 3, 1)))
+            hidden = hidden + biases.reshape(*biases.shape, 1, 1)
+        return torch.relu(features + self.second(torch.relu(hidden)))
 
 
 class Attention(nn.Module):
@@ -46,7 +60,7 @@ class Attention(nn.Module):
         )
         offsets = 2 * MAX_OFFSET + 1
         self.offset_bias = nn.Parameter(torch.zeros(self.head_count, offsets, offsets))
-        _initialise(self.out, branch_gain)
+        initialise(self.out, branch_gain)
 
     def forward(self, features: Tensor) -> Tensor:
         _, channels, rows, columns = features.shape
@@ -93,14 +107,15 @@ def _users_block(name: str, channels: int, branch_gain: float) -> nn.Module:
 class Block(nn.Module):
     """The unit that `model.blocks` and `transfer.freeze_blocks` count."""
 
-    def __init__(self, size: Architecture, attention: bool, branch_gain: float) -> None:
+    def __init__(self, size: Architecture, index: int, branch_gain: float) -> None:
         super().__init__()
-        channels = size.channels
+        channels, sees_far = size.channels, index % 2 == 1
+        attention = size.attention and sees_far
         self.attention = Attention(channels, branch_gain) if attention else nn.Identity()
         self.residual = (
             _users_block(size.block, channels, branch_gain)
             if size.block
-            else Residual(channels, branch_gain)
+            else Residual(channels, branch_gain, pooling=sees_far)
         )
 
     def forward(self, features: Tensor) -> Tensor:

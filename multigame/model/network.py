@@ -7,11 +7,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from multigame.errors import require
-from multigame.model.blocks import Block
+from multigame.model.blocks import Block, board_mean, initialise
 from multigame.model.card import Card, HeadSpec
 from multigame.rules.task import Task
 
 POLICY, VALUE = 0, 1
+OUTPUT_GAIN = 0.03  # A new head is almost indifferent, so the first searches follow no whim of its.
 
 
 class Outputs(NamedTuple):
@@ -59,14 +60,16 @@ class Head(nn.Module):
         self.outcome = nn.Linear(2 * channels, 3)
         self.ownership = nn.Linear(channels, 1) if spec.ownership else None
         self.score = nn.Linear(2 * channels, 1) if spec.score else None
+        for output in (self.moves, self.pass_move, self.outcome, self.ownership, self.score):
+            if output:
+                initialise(output, OUTPUT_GAIN)
 
     def read(self, features: Tensor) -> tuple[Tensor, Tensor]:
         """Features of each cell, [batch, rows, columns, channels], and of the whole board."""
         cells = torch.relu(self.per_cell(features.permute(0, 2, 3, 1)))
-        # Written so for the backward pass, where `mean` and `amax` are up to ten times slower.
-        means = cells.sum((1, 2)) * (1 / features.shape[2:].numel())
+        # Pooling's backward pass is ten times faster than that of `amax`.
         peaks = functional.adaptive_max_pool2d(cells.permute(0, 3, 1, 2), 1).flatten(1)
-        return cells, torch.relu(self.pooled(torch.cat([means, peaks], 1)))
+        return cells, torch.relu(self.pooled(torch.cat([board_mean(cells), peaks], 1)))
 
     def forward(self, for_policy: Tensor, for_value: Tensor, auxiliary: bool) -> Outputs:
         cells, board = self.read(for_policy)
@@ -98,8 +101,7 @@ class Network(nn.Module):
         self.stem = Stem(card.planes, size.channels)
         self.trunk = nn.ModuleDict()
         for name in dict.fromkeys(name for head in card.heads for name in self.trunks_of(head)):
-            attends = [size.attention and index % 2 == 1 for index in range(size.blocks)]
-            blocks = (Block(size, attention, branch_gain) for attention in attends)
+            blocks = (Block(size, index, branch_gain) for index in range(size.blocks))
             self.trunk[name] = nn.Sequential(*blocks)
         self.heads = nn.ModuleDict({n: Head(spec, size.channels) for n, spec in card.heads.items()})
         for parameter in self.parameters():

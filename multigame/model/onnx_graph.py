@@ -139,7 +139,7 @@ class Graph:
         return Quantised(values, *grid)
 
     def _op_add(self, a: Tensor, b: Tensor) -> str | Quantised:
-        if id(a) not in self._quantised or id(b) not in self._quantised:
+        if id(a) not in self._quantised and id(b) not in self._quantised:
             return self._node("Add", a, b)
         grid = self._grid(self._result)
         inputs = (*self._int8(a), *self._int8(b), *grid)

@@ -4,6 +4,8 @@ Layer 1 records, for each player, the cells that would complete a line. A move c
 cells at the ends of its own runs, so keeping the layer costs little, and winning is a look-up.
 """
 
+from typing import ClassVar
+
 from multigame.errors import require
 from multigame.rules.game import Game
 from multigame.rules.jit import core_kernel
@@ -89,7 +91,7 @@ class LineGame(Game):
     """The part of the contract that such games share. A subclass says where stones may go."""
 
     k: int
-    tactical_planes = ("wins_now", "opponent_wins_now")
+    tactical_planes: ClassVar[tuple[str, ...]] = ("wins_now", "opponent_wins_now")
     scalars = ("k",)
     layers = 2
 

@@ -1,6 +1,7 @@
 """A batch of games in progress. This is where a game's history lives, and so superko."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -183,7 +184,10 @@ class Positions:
     def __init__(self, game: Game, history: History) -> None:
         self.game = game
         self.history = history
-        self._scratch = Scratch.of(game)
+
+    @cached_property
+    def _scratch(self) -> Scratch:
+        return Scratch.of(self.game)
 
     @staticmethod
     def blank_history(game: Game, count: int) -> History:

@@ -151,6 +151,7 @@ def main_line(origin: str, tree: Any) -> MainLine:
     stretches: list[tuple[dict[int, int], list[tuple[int, int]]]] = [({}, [])]
     try:
         for node in nodes:
+            require("" not in node, "a property's name has no capital letter.")
             if not SET_UP.keys().isdisjoint(node):
                 stretches.append((dict(_stones(node, size)), []))
                 to_play = WHITE if not made and "AW" not in node and "HA" in facts else to_play

@@ -12,7 +12,10 @@ from multigame.rules.records import Record
 from multigame.rules.state import ONGOING, Array, State
 from multigame.rules.task import Task
 from multigame.search.search import Evaluator, Search
+from multigame.search.turning import with_symmetries
 from multigame.selfplay.records import ending_dtype, fill, label, step_dtype
+
+FULLY_SEARCHED_SHARE = 0.15  # Of games, however decided, so that endings are still learnt.
 
 
 def name_key(name: str) -> int:
@@ -69,17 +72,22 @@ class Actor:
 
     def play(self, evaluator: Evaluator, moves: int, stop: Callable[[], bool]) -> Played:
         """Make this many moves in every slot, or fewer once `stop` says so."""
+        evaluator = with_symmetries(evaluator, self.task)
         search = self.search.use(evaluator)
         search.simulations = search.evaluations = 0
         new_steps: Array = np.zeros((moves, len(self.slots)), self.steps.dtype)
-        ended, made = [], 0
+        left: list[tuple[Positions, Array, Array]] = []
+        made = 0
         while made < moves and not (made and stop()):
-            ended += self._move(new_steps[made])
+            left.append(self._move(new_steps[made]))
             made += 1
+        games, numbers, outcomes = zip(*left, strict=True)
+        endings = self._finish(
+            Positions.join(games), *map(np.concatenate, (numbers, outcomes)), evaluator
+        )
 
         policies = new_steps[:made]["record"]["policy"].astype(np.float32)
         entropy = -float((policies * np.log(policies.clip(min=1e-12))).sum())
-        endings = np.array(ended, self._ending_dtype)
         steps = np.concatenate([self.steps, new_steps[:made].ravel()])
         finished = np.isin(steps["game"], endings["game"])
         self.steps = steps[~finished]
@@ -87,8 +95,11 @@ class Actor:
         positions = made * len(self.slots)
         return Played(records, endings, positions, search.simulations, search.evaluations, entropy)
 
-    def _move(self, steps: Array) -> list[tuple]:
-        """Search and play one move in every slot. Returns the endings of games that finish."""
+    def _move(self, steps: Array) -> tuple[Positions, Array, Array]:
+        """Search and play one move in every slot.
+
+        Returns the games that leave their slots, over or decided, and their numbers and outcomes.
+        """
         inputs, legal = self.positions.observe()
         planes, scalars = self.task.network_inputs(inputs)
         decisions = self.search(self.positions, self.seeds)
@@ -97,25 +108,40 @@ class Actor:
         steps["value"] = decisions.values
 
         outcomes = self.positions.play(decisions.actions)
-        over = np.flatnonzero(outcomes != ONGOING)
-        endings = [self._ending(index, outcomes[index]) for index in over.tolist()]
-        if endings:
-            last = over[-1]
-            self._latest = self.numbers[last], self.positions.moves(last), int(outcomes[last])
-            self.numbers[over] += self.all_slots
-            self._begin(over)
-        return endings
+        for index in np.flatnonzero(outcomes != ONGOING)[-1:]:
+            self._latest = self.numbers[index], self.positions.moves(index), int(outcomes[index])
+        decided = np.abs(decisions.values).clip(max=1) > self.config.selfplay.decided
+        decided &= self.seeds / 2.0**64 > FULLY_SEARCHED_SHARE
+        leaving = np.flatnonzero(decided | (outcomes != ONGOING))
+        left = self.positions[leaving], self.numbers[leaving], outcomes[leaving]
+        if len(leaving):
+            self.numbers[leaving] += self.all_slots
+            self._begin(leaving)
+        return left
 
-    def _ending(self, index: int, outcome: int) -> tuple:
-        game, state = self.task.game, self.positions.states[index]
-        return (
-            self.numbers[index],
-            outcome,
-            self.positions.history.lengths[index],
-            game.cut_short(state),
-            game.ownership(state) if game.has_ownership else 0,
-            game.score(state) if game.has_score else 0,
-        )
+    def _finish(
+        self, games: Positions, numbers: Array, outcomes: Array, evaluator: Evaluator
+    ) -> Array:
+        """The endings of these games, once the policy has played out those that are not over.
+
+        Unlike resigning, that corrects a false hope, and gives the ownership and the score.
+        """
+        while len(live := np.flatnonzero(outcomes == ONGOING)):
+            playing = games[live]
+            inputs, legal = playing.observe()
+            logits, _ = evaluator(*self.task.network_inputs(inputs))
+            outcomes[live] = playing.play(np.where(legal, logits, -np.inf).argmax(1))
+            games[live] = playing
+            self.search.evaluations += len(live)
+
+        game, endings = self.task.game, np.zeros(len(games), self._ending_dtype)
+        endings["game"], endings["outcome"] = numbers, outcomes
+        endings["length"] = games.history.lengths
+        for ending, state in zip(endings, games.states, strict=True):
+            ending["cut_short"], ending["score"] = game.cut_short(state), game.score(state) or 0
+            if game.has_ownership:
+                ending["ownership"] = game.ownership(state)
+        return endings
 
     def _draw(self, number: int) -> tuple[np.uint64, int, State]:
         """A game's seed, its count of random moves, and its first state."""

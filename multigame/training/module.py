@@ -39,6 +39,10 @@ class AlphaZero(lightning.LightningModule):
         candidates = {"weighting": self.weighting, "champion": champion, **self.callbacks}
         return {name: each for name, each in candidates.items() if hasattr(each, "state_dict")}
 
+    def log(self, *arguments: Any, **options: Any) -> None:
+        """For callbacks. Lightning would look for a size in the batch, which is only a number."""
+        super().log(*arguments, **{"batch_size": 1} | options)
+
     def configure_optimizers(self) -> MuonAdamW:
         others = [t for name, t in self.named_parameters() if name.startswith("weighting.")]
         self.optimiser = MuonAdamW(self.network, self.plan.config.optim, self.stages, others)

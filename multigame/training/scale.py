@@ -63,7 +63,7 @@ class Scale:
         return replace(config, selfplay=selfplay, optim=optim)
 
 
-CPU_PROFILE = Scale(64, 1_024, 8_000, 250_000, 128)
+CPU_PROFILE = Scale(64, 2_048, 8_000, 250_000, 256)
 GPU_PROFILE = Scale(4_096, 65_536, 250_000, 4_000_000, 1_024)
 
 

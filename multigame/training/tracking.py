@@ -152,6 +152,11 @@ class Tracker:
             self._thread.join(0.1)
         if self._thread.is_alive():
             say(f"W&B did not finish in time. `wandb sync` uploads what is in {self.folder}/wandb.")
-            for child in psutil.Process().children():
-                if child.name() == "wandb-core":  # Python would wait for it before exiting.
-                    child.kill()
+            _end_service()
+
+
+def _end_service() -> None:
+    """Python would wait for W&B's helper process before exiting."""
+    for child in psutil.Process().children():
+        if child.name() == "wandb-core":
+            child.kill()

@@ -75,7 +75,7 @@ MISTAKES = {
     "resume SOURCE budget.minuts=3": ["budget.minuts", "minutes"],
     "match random random --task go8": ["'go8'", "go7"],
     "match random rollout:x --task go5": ["'rollout:x'"],
-    "match random randon --task go5": ["'randon'", "random or rollout:N"],
+    "match random randon --task go5": ["'randon'", "random, rollout:N or gtp:"],
     "match random random --task go5 --games 0": ["games", "not 0"],
     "match SOURCE random --task hex7": ["no head for hex", "connect4, go"],
 }

@@ -37,7 +37,8 @@ def test_a_count_can_be_written_with_an_exponent():
 
 def test_a_stored_config_resolves_nothing(workdir, monkeypatch):
     monkeypatch.setenv("SECRET", "hunter2")
-    write("config.yaml", r"wandb: {group: '${oc.env:SECRET}', tags: ['\${oc.env:SECRET}']}")
+    settings = r"wandb: {group: '${oc.env:SECRET}', tags: ['\${oc.env:SECRET}']}"
+    write("config.yaml", f"format_version: 1\n{settings}")
     wandb = with_overrides(RunFolder(workdir).config(), ["seed=1"]).wandb
     assert (wandb.group, wandb.tags) == ("${oc.env:SECRET}", [r"\${oc.env:SECRET}"])
 

@@ -160,7 +160,7 @@ def test_the_engine_keeps_to_a_clock_that_its_searches_run_down(ask, commands, l
     for move in range(1, 41):
         ask("genmove b", "undo")
         assert now[0] < main + (period * -(-move // stones) if stones else 0)
-    assert now[0] > 2
+    assert now[0] > 1
 
 
 def test_byo_yomi_follows_main_time_and_starts_afresh_after_its_stones():

@@ -54,7 +54,6 @@ def test_real_records_end_where_gnu_go_says(outside_data):
         "(;SZ[5]AB[aa:ba]AW[cb];AE[ba];W[ee])",
         "(;SZ[5]CA[Shift_JIS]PB[表];B[aa];W[cb];W[ee])".encode("shift_jis"),
         "(;SZ[5]CA[UTF-8]PB[é];B[aa];W[cb];W[ee])".encode("latin-1"),
-        "(;sz[5];b[aa];w[cb];w[ee])",
     ],
 )
 def test_a_record_gives_the_same_position_however_it_is_written(read, text):
@@ -86,6 +85,7 @@ def test_results_and_repeated_positions_are_taken_as_recorded(read):
         ("(;SZ[5];B[aa];W[jj])", r"a\.sgf, move 2: \[jj\] is not on the 5×5"),
         ("(;SZ[5]AB[aa]AW[ab][ba])", r"a\.sgf, before move 1: .*no liberty"),
         ("(;SZ[5];B[aa", r"a\.sgf is not whole SGF"),
+        ("(;SZ[5];B[aa];w[cb])", "move 2: .*capital"),
         ("(;SZ[25])", r"SZ\[25\]"),
         ("(;GM[11])", "not a game of Go"),
         ("(;KM[six])", r"KM\[six\]"),
