@@ -4,7 +4,7 @@ BIN := .venv/bin
 DEMO := runs/demo_$(shell date +%Y-%m-%d_%H-%M-%S)
 HEX_BUDGET := budget.positions=100000
 
-.PHONY: demo test test-slow lint
+.PHONY: demo test test-slow test-gpu lint
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -32,6 +32,14 @@ test: .venv/installed-dev
 test-slow: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 2 -m slow
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest --numprocesses 2 tests/rules tests/search tests/selfplay
+
+# On a machine with a card: the CUDA tests, then self-play beside the peer's.
+test-gpu: .venv/installed-dev
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[peers]' 'jax[cuda13]'
+	$(BIN)/python -c "import torch; assert torch.cuda.is_available(), 'There is no CUDA device.'"
+	$(BIN)/pytest -m gpu
+	$(BIN)/multigame bench --task go9 model.channels=128 model.blocks=6 search.simulations=32
+	$(BIN)/python -m tests.benchmarks go9-128x6 --cores 16
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

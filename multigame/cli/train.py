@@ -40,7 +40,7 @@ def train(command: str, arguments: list[str]) -> None:
     request = compose(overrides, options.multirun)
     require(
         command == "train" or all(job.config.source for job in request.jobs),
-        "finetune needs source=MODEL: a run folder, a weights file or a W&B artifact.",
+        "finetune needs source=MODEL: base, a run folder, a weights file or a W&B artifact.",
     )
     require(
         not launched_ranks() or not (request.study or request.sweep_folder),

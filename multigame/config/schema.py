@@ -67,7 +67,7 @@ class SelfPlayConfig:
     """Games start with up to this many random moves, and no more than half the cells."""
     decided: float = 0.9
     """Past this search value, most games are finished by the bare policy. At 1, none is."""
-    td_lambda: float = 0.8
+    td_lambda: float = 0.95
     """Value targets mix later search values with this decay; 1 is the game's result alone."""
     precision: str = "auto"
     """`auto` is the fastest back end that agrees with float32; `float32` is plain torch."""
@@ -94,7 +94,7 @@ class OptimConfig:
     lr: float = 5e-3
     batch_size: int | None = None
     """Samples per step of a task with a share of 1, over all ranks."""
-    reuse: float = 1.5
+    reuse: float = 2.0
     """Samples trained on per position searched."""
     weight_decay: float = 0.3
     """High, because nothing else bounds the activations of a trunk without normalisation."""

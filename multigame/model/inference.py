@@ -16,7 +16,7 @@ from multigame.rules.positions import Positions
 from multigame.rules.state import Array
 from multigame.rules.task import Task
 
-SAMPLE_SIZE = 128
+SAMPLE_SIZE = 64
 MAX_POLICY_DIVERGENCE = 0.01  # Mean KL over the sample, in nats.
 MAX_VALUE_ERROR = 0.03  # Mean absolute difference.
 

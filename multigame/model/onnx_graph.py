@@ -142,8 +142,22 @@ class Graph:
         if id(a) not in self._quantised and id(b) not in self._quantised:
             return self._node("Add", a, b)
         grid = self._grid(self._result)
-        inputs = (*self._int8(a), *self._int8(b), *grid)
+        inputs = (*self._spread(a), *self._spread(b), *grid)
         return Quantised(self._node("QLinearAdd", *inputs, domain="com.microsoft"), *grid)
+
+    def _spread(self, x: Tensor) -> Quantised:
+        """One value per channel, as a whole board: QLinearAdd is slow to broadcast."""
+        own, board = self._int8(x), self._result.shape[2:]
+        if x.dim() != 4 or x.shape[2:] != (1, 1) or board == (1, 1):
+            return own
+        values, channels = own.values, x.shape[1]
+        for kind, shape in (
+            ("Reshape", [-1, 1, channels]),
+            ("Tile", [1, board.numel(), 1]),
+            ("Reshape", [-1, *board, channels]),
+        ):
+            values = self._node(kind, values, self._constant(shape, np.int64))
+        return own._replace(values=self._node("Transpose", values, perm=[0, 3, 1, 2]))
 
     def _op_relu(self, x: Tensor, inplace: bool = False) -> str | Quantised:
         if id(x) in self._quantised and self._readers[id(x)] == {"relu"}:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from multigame.rules.jit import kernel
 from multigame.rules.state import Array
 from multigame.rules.task import Task
 from multigame.selfplay.records import record_dtype
@@ -19,6 +20,30 @@ class Examples(NamedTuple):
     score: Array  # float16 [batch]
 
 
+@kernel
+def _permute(values: Array, orders: Array, turns: Array) -> Array:
+    """Each row in the order that its turn picks."""
+    turned = np.empty_like(values)
+    for row in range(len(values)):
+        order = orders[turns[row]]
+        for place in range(values.shape[1]):
+            turned[row, place] = values[row, np.uint32(order[place])]
+    return turned
+
+
+@kernel
+def _unpack(packed: Array, orders: Array, turns: Array) -> Array:
+    """`_permute` for rows of bits."""
+    turned = np.empty((len(packed), orders.shape[1]), np.bool_)
+    for row in range(len(packed)):
+        order = orders[turns[row]]
+        for place in range(len(order)):
+            turned[row, place] = packed[row, np.uint32(order[place] >> 3)] & (
+                128 >> (order[place] & 7)
+            )
+    return turned
+
+
 class Pool:
     """A ring of records. Batches come from a window that widens as the run goes on."""
 
@@ -28,6 +53,8 @@ class Pool:
         """Records ever added."""
         self._min_window, self._growth = min_window, growth
         self._ring = np.zeros(max_window, record_dtype(task))
+        cell_orders, starts = task.symmetries[0], task.game.cells * np.arange(len(task.planes))
+        self._bit_orders = (cell_orders[:, :, None] + starts).reshape(len(cell_orders), -1)
 
     @property
     def window(self) -> int:
@@ -56,19 +83,23 @@ class Pool:
         """Positions from the window, each turned by a random symmetry."""
         game, planes = self.task.game, len(self.task.planes)
         ages = rng.integers(self.window, size=count)
-        records = self._ring[(self.total - 1 - ages) % len(self._ring)]
+        records = self._ring.take((self.total - 1 - ages) % len(self._ring))
         cell_orders, action_orders = self.task.symmetries
         turns = rng.integers(len(cell_orders), size=count)
-        rows, cells, actions = np.arange(count)[:, None], cell_orders[turns], action_orders[turns]
-        bits = np.unpackbits(records["planes"], axis=1, count=planes * game.cells).view(bool)
-        # This indexing leaves the planes last in memory, as the network wants them.
-        turned = bits.reshape(count, planes, game.cells)[rows, :, cells]
+        bits, mask, policy, ownership = (
+            np.ascontiguousarray(records[name])
+            for name in ("planes", "legal", "policy", "ownership")
+        )
+        # With the planes last in memory, as the network wants them.
+        turned = _unpack(bits, self._bit_orders, turns).reshape(
+            count, game.rows, game.columns, planes
+        )
         return Examples(
-            planes=turned.reshape(count, game.rows, game.columns, planes).transpose(0, 3, 1, 2),
+            planes=turned.transpose(0, 3, 1, 2),
             scalars=records["scalars"].copy(),
-            legal=np.unpackbits(records["legal"], axis=1).view(bool)[rows, actions],
-            policy=records["policy"][rows, actions],
+            legal=_unpack(mask, action_orders, turns),
+            policy=_permute(policy.view(np.int16), action_orders, turns).view(np.float16),
             outcome=records["outcome"].copy(),
-            ownership=records["ownership"][rows, cells[:, : records["ownership"].shape[1]]],
+            ownership=_permute(ownership, cell_orders, turns),
             score=records["score"].copy(),
         )

@@ -91,6 +91,7 @@ def _bench_task(plan: Plan, machine: Machine, seconds: float) -> Speeds:
     gradients = Gradients(network, config.optim, crew.spread, machine.step_threads)
     gradients.freeze(start.stages[0].frozen)
     optimiser = MuonAdamW(network, config.optim, start.stages)
+    optimiser.spread = crew.spread
 
     def step() -> None:
         optimiser.zero_grad()

@@ -57,6 +57,7 @@ class AlphaZero(lightning.LightningModule):
         if saved is not None:
             checkpoint.restore(saved, self)
         optim, spread = self.plan.config.optim, self.rounds.crew.spread
+        self.optimiser.spread = spread
         threads = self.machine.step_threads
         self.gradients = Gradients(self.network, optim, spread, threads, self.weighting)
         self.rounds.open_records()

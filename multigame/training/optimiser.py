@@ -5,7 +5,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import torch
@@ -43,6 +44,9 @@ def learning_rate(config: OptimConfig, step: int, fraction: float) -> float:
 class MuonAdamW(torch.optim.AdamW):
     """A tensor without a gradient is left exactly as it is: no decay and no momentum."""
 
+    spread: Callable[..., Iterable[Any]] = map
+    """Maps a function over the groups' updates, which are independent."""
+
     def __init__(
         self,
         network: Network,
@@ -77,30 +81,32 @@ class MuonAdamW(torch.optim.AdamW):
         loss = closure() if closure else None
         # Here, because Lightning will not clip for a fused optimiser.
         torch.nn.utils.clip_grad_norm_(self._tensors, self._max_grad_norm, foreach=True)
+        jobs: list[Callable[[], object]] = []
         for group in self.param_groups:
             tensors = [each for each in group["params"] if each.grad is not None]
             if group["muon"] and tensors:
-                self._muon_step(tensors, group["lr"], group["weight_decay"])
-        super().step()
+                gradients = [each.grad for each in tensors]
+                jobs.append(partial(self._muon_step, tensors, gradients, group))
+                for each in tensors:
+                    each.grad = None  # So that AdamW passes it by.
+        jobs.insert(1, super().step)
+        list(self.spread(lambda job: job(), jobs))
         return loss
 
     @torch.no_grad()
-    def _muon_step(self, tensors: list[Tensor], rate: float, weight_decay: float) -> None:
-        """Update tensors of one shape, and clear their gradients so that AdamW passes them by."""
-        gradients, momenta = [], []
+    def _muon_step(
+        self, tensors: list[Tensor], gradients: list[Tensor], group: dict[str, Any]
+    ) -> None:
+        """Update tensors of one shape."""
         for tensor in tensors:
-            state = self.state[tensor]
-            if not state:  # AdamW's loader expects a step count in every state.
-                state.update(step=torch.tensor(0.0), momentum=torch.zeros_like(tensor))
-            assert tensor.grad is not None
-            gradients.append(tensor.grad)
-            momenta.append(state["momentum"])
-            tensor.grad = None
+            if not self.state[tensor]:  # AdamW's loader expects a step count in every state.
+                self.state[tensor].update(step=torch.tensor(0.0), momentum=torch.zeros_like(tensor))
+        momenta, rate = [self.state[each]["momentum"] for each in tensors], group["lr"]
         torch._foreach_lerp_(momenta, gradients, 1 - MOMENTUM)
         torch._foreach_lerp_(gradients, momenta, MOMENTUM)  # Nesterov
         # Inputs last, as kernels are in memory. The order of a matrix's columns does not matter.
         stack = torch.stack([each.movedim(1, -1) for each in gradients])
         updates = orthogonalise(stack.flatten(2)).view(stack.shape).movedim(-1, 2)
         size = rate * ADAM_UPDATE_RMS * math.sqrt(stack[0, 0].numel())
-        torch._foreach_mul_(tensors, 1 - rate * weight_decay)
+        torch._foreach_mul_(tensors, 1 - rate * group["weight_decay"])
         torch._foreach_sub_(tensors, updates.unbind(), alpha=size)

@@ -14,6 +14,7 @@ from multigame.training.cluster import launched_ranks
 from multigame.training.plan import Plan
 
 MIN_ROUNDS = 16
+FEW_STEPS = 1500
 MIN_GAMES_PER_SLOT = 4
 REFERENCE_CELLS = 81  # On larger boards games last longer, so fewer are in flight.
 
@@ -34,17 +35,19 @@ class Scale:
         config, profile = plan.config, CPU_PROFILE if accelerator == "cpu" else GPU_PROFILE
         cells = max(task.game.cells for task in plan.targets)
         games = min(profile.games, profile.games * REFERENCE_CELLS // cells)
-        per_round = profile.positions_per_round
+        per_round, batch_size = profile.positions_per_round, profile.batch_size
         if config.budget.positions is not None:
             positions = int(config.budget.positions / sum(t.config.share for t in plan.targets))
             games = max(1, min(games, positions // (MIN_GAMES_PER_SLOT * cells)))
             per_round = max(1, min(per_round, positions // MIN_ROUNDS))
+            if positions * config.optim.reuse < FEW_STEPS * batch_size:
+                batch_size //= 2
         return Scale(
             config.selfplay.games or games,
             config.selfplay.positions_per_round or per_round,
             config.selfplay.min_window or profile.min_window,
             config.selfplay.max_window or profile.max_window,
-            config.optim.batch_size or profile.batch_size,
+            config.optim.batch_size or batch_size,
         )
 
     @property

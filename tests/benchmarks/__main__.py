@@ -24,7 +24,9 @@ def main():
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: options.cores])
     for case in options.cases:
         ours, peer = (measure_apart(side, case) for side in ("ours", "peer"))
-        print(f"{case}: {ours['evaluations'] / peer['evaluations']:.1f}× the peer's evaluations")
+        ratio = ours["evaluations"] / peer["evaluations"]
+        ours["cached or proven"] = f"{1 - ours['evaluations'] / ours['simulations']:.0%}"
+        print(f"{case}: {ratio:.2f}× the peer's evaluations")
         for name, side in (("ours", ours), ("peer", peer)):
             figures = (
                 f"{k} {v:,.0f}" if isinstance(v, float) else f"{k} {v}" for k, v in side.items()

@@ -12,6 +12,7 @@ from multigame.model.network import Network
 from multigame.model.threads import Threads, default_threads
 from multigame.rules.positions import Positions
 from multigame.search.search import Search
+from multigame.search.turning import with_symmetries
 from multigame.training.scale import CPU_PROFILE, GPU_PROFILE
 from tests.benchmarks.cases import ROOT_MOVES, SIMULATIONS, calls_per_second
 
@@ -38,6 +39,7 @@ def measure(case):
         inputs = planes[rows], scalars[rows]
         rates = threads.map(calls_per_second, [lambda: evaluator(*inputs)] * threads.count)
         result |= {"precision": inference.name, "network_alone": sum(rates) * len(rows)}
+        evaluator = with_symmetries(evaluator, task)
 
     def one_thread(index):
         positions, numbers = Positions.start(task.game, games), np.arange(games)

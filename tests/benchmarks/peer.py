@@ -42,10 +42,21 @@ def make_network(case, environment, dtype):
     return weights, forward
 
 
-def no_network(environment, batch):
+def no_network(environment):
+    """A look-up by a checksum of the observation, which XLA therefore cannot leave out."""
     key = jax.random.key(0)
-    logits = jax.random.normal(key, (batch, environment.num_actions))
-    return (logits, jax.random.uniform(key, (batch,), minval=-1)), lambda weights, _: weights
+    weights = (
+        jax.random.randint(key, environment.observation_shape, 0, 256).astype(jnp.uint8),
+        jax.random.normal(key, (256, environment.num_actions)),
+        jax.random.uniform(key, (256,), minval=-1),
+    )
+
+    def forward(weights, observations):
+        salt, logits, values = weights
+        rows = (observations * salt).sum((1, 2, 3), dtype=jnp.uint8)
+        return logits[rows], values[rows]
+
+    return weights, forward
 
 
 def mid_games(environment, batch, moves):
@@ -66,7 +77,7 @@ def mid_games(environment, batch, moves):
 def evaluations_per_second(case, batch, dtype):
     environment = pgx.make(ENVIRONMENTS[case.task])
     weights, forward = (
-        make_network(case, environment, dtype) if case.blocks else no_network(environment, batch)
+        make_network(case, environment, dtype) if case.blocks else no_network(environment)
     )
 
     def expand(weights, _, action, state):

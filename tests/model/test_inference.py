@@ -9,8 +9,6 @@ from multigame.model.threads import Threads
 from tests.helpers import GAMES, small_task, task
 from tests.model.networks import inputs_of, random_network
 
-needs_a_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-
 
 def assert_close_to_float32(evaluator, network, game, rows=slice(None)):
     """Errors must be small beside the spread of the outputs, so that a constant cannot pass."""
@@ -89,7 +87,7 @@ def test_every_batch_has_a_cuda_graph_that_fits_it_closely(most):
         assert min(size for size in sizes if size >= rows) < 1.5 * rows
 
 
-@needs_a_gpu
+@pytest.mark.gpu
 @pytest.mark.parametrize("attention", [False, True])
 def test_cuda_graphs_agree_with_float32_on_several_threads_and_after_a_refresh(attention):
     game = task("go9")

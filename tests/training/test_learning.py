@@ -127,8 +127,11 @@ def test_a_loss_that_is_not_finite_stops_the_run_and_names_the_task(tmp_path):
     assert all(each.isfinite().all() for each in multigame.load(tmp_path).network.parameters())
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-def test_a_run_on_a_gpu_learns(tmp_path):
-    run = multigame.train("tasks=connect4", "budget.positions=400000", out=tmp_path)
+@pytest.mark.gpu
+@pytest.mark.parametrize(
+    "ranks", [[], ["trainer.backend=nccl"], ["trainer.backend=gloo", "trainer.devices=2"]], ids=str
+)
+def test_a_run_on_a_gpu_learns(ranks, tmp_path):
+    run = multigame.train("tasks=connect4", "budget.positions=400000", ranks, out=tmp_path)
     assert run.metrics()[-1]["backend"] == "float16"
     assert multigame.match(run, "rollout:200", "connect4").score > 0.7
