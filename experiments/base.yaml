@@ -7,5 +7,5 @@ tasks:
   go7: {share: 0.5, rules: {komi_range: [0.5, 12.5]}}
   go9: {rules: {komi_range: [0.5, 12.5]}}
 model: {channels: 32, blocks: 6}
-optim: {batch_size: 128, weight_decay: 0.15}
-budget: {minutes: 30}
+optim: {weight_decay: 0.15}
+budget: {minutes: 35}

@@ -73,7 +73,7 @@ class TorchBackend(Backend):
 
 
 class Int8Backend(Backend):
-    """ONNX Runtime on a CPU: convolutions in int8, attention and heads in float32."""
+    """ONNX Runtime on a CPU: convolutions in int8; attention and the last layers in float32."""
 
     def refresh(self, trace: Trace) -> None:
         graph = Graph(trace, hardware.int8_weight_levels())

@@ -17,6 +17,7 @@ from torch import Tensor
 from multigame.model.trace import Trace
 
 INPUT = "inputs"
+CHANNELS_LAST = (0, 2, 3, 1)
 
 
 class UnsupportedError(Exception):
@@ -41,6 +42,7 @@ class Graph:
         self._constants: list[onnx.TensorProto] = []
         self._floats = {id(trace.source): INPUT}
         self._quantised: dict[int, Quantised] = {}
+        self._boards: dict[int, Tensor] = {}  # What each channels-last view is a view of.
         self._scales: dict[str, float] = {}
         self._readers: dict[int, set[str]] = defaultdict(set)
         for call in trace.calls:
@@ -174,7 +176,10 @@ class Graph:
     def _op_sub(self, a: Tensor, b: Tensor) -> str:
         return self._node("Sub", a, b)
 
-    def _op_linear(self, x: Tensor, weight: Tensor, bias: Tensor | None = None) -> str:
+    def _op_linear(self, x: Tensor, weight: Tensor, bias: Tensor | None = None) -> str | Quantised:
+        if id(x) in self._boards and id(self._boards[id(x)]) in self._quantised:
+            board = self._op_conv2d(self._boards[id(x)], weight[:, :, None, None], bias)
+            return board._replace(values=self._node("Transpose", board.values, perm=CHANNELS_LAST))
         product = self._node("MatMul", x, weight.T)
         return product if bias is None else self._node("Add", product, bias)
 
@@ -212,6 +217,8 @@ class Graph:
         return self._node("Gather", x, self._constant(index, np.int64), axis=dim)
 
     def _op_permute(self, x: Tensor, *order: int) -> str:
+        if order == CHANNELS_LAST:
+            self._boards[id(self._result)] = x
         return self._node("Transpose", x, perm=order)
 
     def _op_reshape(self, x: Tensor, *_: Any) -> str:
