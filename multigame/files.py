@@ -42,11 +42,21 @@ def fresh_folder() -> Path:
     return Path(f"runs/{datetime.now():%Y-%m-%d_%H-%M-%S}_{secrets.token_hex(2)}")
 
 
+def _nearest_existing(folder: Path) -> Path:
+    return next(path for path in (folder, *folder.resolve().parents) if os.access(path, os.F_OK))
+
+
+def is_writable(folder: Path) -> bool:
+    """Whether it is a folder to write in, or could be made one."""
+    nearest = _nearest_existing(folder)
+    return nearest.is_dir() and os.access(nearest, os.W_OK)
+
+
 def require_writable(folder: Path) -> None:
-    nearest = next(path for path in (folder, *folder.resolve().parents) if path.exists())
     require(
-        nearest.is_dir() and os.access(nearest, os.W_OK),
-        f"Cannot make '{folder}': '{nearest}' is not a folder that can be written to.",
+        is_writable(folder),
+        f"Cannot make '{folder}': '{_nearest_existing(folder)}' is not a folder that can be "
+        "written to.",
     )
 
 

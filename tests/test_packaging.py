@@ -41,7 +41,7 @@ def test_an_installed_package_is_whole_and_trains(kind, repository, workdir):
     run(sys.executable, "-m", "pip", "install", "--no-deps", "--target", "site", requirement)
     site = workdir / "site"
     assert {each.name.partition("-")[0] for each in site.iterdir()} == {"bin", "multigame"}
-    for folder in ("games", "tasks", "conf", "experiments", "multigame"):
+    for folder in ("games", "tasks", "conf", "experiments", "positions", "multigame"):
         installed = site / "multigame" / folder.replace("multigame", "")
         for path in (repository / folder).rglob("*.*"):
             assert (installed / path.relative_to(repository / folder)).exists()
@@ -49,5 +49,11 @@ def test_an_installed_package_is_whole_and_trains(kind, repository, workdir):
     options = {"env": os.environ | {"PYTHONPATH": str(site)}}
     where = "import multigame.games.go as go; print(go.__file__)"
     assert run(sys.executable, "-c", where, **options).startswith(str(site))
-    run(site / "bin/multigame", "train", *QUICK, "experiment=four_games", **options)
+    installed = {path: path.stat().st_mtime for path in site.rglob("*")}
+    options["env"] |= {"PYTHONDONTWRITEBYTECODE": "1"}
+    if kind == "git":  # As in a container whose home folder is read-only too.
+        options["env"] |= {"NUMBA_CACHE_DIR": os.devnull}
+    quick = [each for each in QUICK if not each.startswith("model=")]
+    run(site / "bin/multigame", "finetune", "source=base", *quick, "tasks=tictactoe", **options)
+    assert installed == {path: path.stat().st_mtime for path in site.rglob("*")}
     assert len(list(workdir.glob("runs/*/model.safetensors"))) == 1

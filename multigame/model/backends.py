@@ -21,7 +21,7 @@ from multigame.rules.state import Array
 from multigame.rules.task import Task
 
 # Activations per layer in one chunk of a batch. On a CPU they should stay in the L2 cache.
-CPU_CHUNK_VALUES = 2**17
+CPU_CHUNK_VALUES = 2**18
 GPU_CHUNK_VALUES = 2**25
 
 

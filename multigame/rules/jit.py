@@ -14,6 +14,7 @@ from typing import Any
 import numba
 import platformdirs
 
+from multigame.files import is_writable
 from multigame.plugins import source_digest
 
 
@@ -26,11 +27,13 @@ def _cache_folder(source_folder: Path) -> str:
 
 
 def _compile_lazily(function: Callable[..., Any], **options: Any) -> Any:
+    folder = _cache_folder(Path(inspect.getfile(function)).parent)
     # numba reads this setting once, when it wraps a function.
-    previous = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = _cache_folder(Path(inspect.getfile(function)).parent)
+    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
     try:
-        return numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
+        # If that folder is not to be had, numba would pick one that can go stale, or raise.
+        keep = is_writable(Path(folder))
+        return numba.njit(cache=keep, nogil=True, error_model="numpy", **options)(function)
     finally:
         numba.config.CACHE_DIR = previous
 

@@ -2,7 +2,7 @@ import torch
 
 from multigame.model.card import Architecture, Card
 from multigame.model.inference import Sample
-from multigame.model.network import Network, stack_inputs
+from multigame.model.network import OUTPUT_GAIN, Network, stack_inputs
 
 
 def random_network(*tasks, attention=False, sharing="shared", blocks=2):
@@ -14,7 +14,7 @@ def random_network(*tasks, attention=False, sharing="shared", blocks=2):
         if name.endswith(("offset_bias", "bias")):
             tensor.normal_(std=0.2)
         elif name.endswith(("moves.weight", "outcome.weight")):
-            tensor.mul_(3)
+            tensor.mul_(1.7 / OUTPUT_GAIN)
     return network
 
 

@@ -39,6 +39,7 @@ def test_attention_lets_far_cells_meet():
     game = task("gomoku9", rows=15, columns=15)
     for attention in (False, True):
         network, inputs = random_network(game, attention=attention), inputs_of(game)[:1]
+        network.trunk["shared"][1].residual.board.weight.zero_()  # Their other way to meet.
         nudged = inputs.clone()
         nudged[0, :, 0, 0] += 5
         far = game.game.cells - 1

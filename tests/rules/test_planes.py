@@ -138,3 +138,11 @@ def test_a_task_can_switch_the_tactical_planes_off():
     expected = inputs_by_name(full, position)
     del expected["wins_now"], expected["opponent_wins_now"]
     assert inputs_by_name(pure, position) == expected
+
+
+def test_falls_to_own_marks_the_odd_rows_for_the_first_player_and_the_even_for_the_second():
+    game = task("connect4")
+    for moves, rows_from_the_bottom in [("4 4", [1, 3, 5]), ("4 4 2", [2, 4, 6])]:
+        inputs, _ = position_after(game.game, moves).observe()
+        plane = game.network_inputs(inputs)[0][0, game.planes.index("falls_to_own")]
+        assert (plane == np.isin(6 - np.arange(6), rows_from_the_bottom)[:, None]).all()

@@ -99,3 +99,17 @@ def test_ranks_and_actors_play_different_games():
         assert len(crew.actors) == 2
         lines += [each.positions.moves(index) for each in crew.actors for index in range(4)]
     assert len(set(lines)) == 16
+
+
+def test_most_decided_games_leave_their_slots_and_are_still_played_to_their_ends():
+    def sure(planes, scalars):
+        """Of a win for Black, whose komi is against it."""
+        return np.zeros((len(planes), 26)), -0.99 * np.sign(scalars[:, 0])
+
+    game, slots = task("go5"), 200
+    for decided, (fewest, most) in [(0.9, (0.75, 0.95)), (1, (0, 0))]:
+        config = Config(selfplay=SelfPlayConfig(opening_moves=0, decided=decided))
+        played = Actor(game, config, np.arange(slots), slots).play(sure, 1, lambda: False)
+        assert fewest <= len(played.records) / slots <= most
+        assert (played.endings["length"] > 10).all()
+        assert (played.endings["ownership"].sum(1) - 7.5 == played.endings["score"]).all()

@@ -2,7 +2,7 @@ import pytest
 
 import multigame
 from multigame.config.compose import compose
-from multigame.config.files import experiment_files
+from multigame.config.files import experiment_files, read_yaml
 from multigame.model.network import Network
 from multigame.studies.design import design
 from multigame.training.plan import make_plan
@@ -50,7 +50,9 @@ def test_the_control_for_attention_has_as_many_weights():
     assert convolution == pytest.approx(attention, rel=0.01)
 
 
-@pytest.mark.parametrize("name", [name for name in experiment_files() if name != "four_games"])
+@pytest.mark.parametrize(
+    "name", [name for name, path in experiment_files().items() if "study" in read_yaml(path)]
+)
 def test_a_dry_run_checks_every_job_and_writes_nothing(name, workdir, capsys):
     multigame.train(f"experiment={name}", "study.seeds=1", "study.dry_run=true")
     output = capsys.readouterr().out

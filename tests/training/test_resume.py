@@ -39,7 +39,8 @@ def counts(run):
 def test_the_same_seed_gives_the_same_weights_and_another_does_not(unbroken, tmp_path):
     assert tensors(quick_train(tmp_path / "a", *SETTINGS).weights) == tensors(unbroken.weights)
     other = quick_train(tmp_path / "b", *SETTINGS, "seed=1")
-    assert changed(other.weights, unbroken.weights) == tensors(unbroken.weights).keys()
+    same = tensors(unbroken.weights).keys() - changed(other.weights, unbroken.weights)
+    assert same == {"heads.mnk.pass_move.bias"}  # It starts at zero, and m,n,k has no pass.
 
 
 @pytest.mark.parametrize(

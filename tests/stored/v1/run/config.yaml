@@ -66,7 +66,7 @@ selfplay:
   window_growth: 0.25
   opening_moves: 12
   decided: 0.9
-  td_lambda: 0.8
+  td_lambda: 0.95
   precision: auto
   gate: null
   gate_games: 100
@@ -78,7 +78,7 @@ records:
 optim:
   lr: 0.03
   batch_size: 8
-  reuse: 1.5
+  reuse: 2.0
   weight_decay: 0.3
   warmup_steps: 20
   decay_share: 0.4
