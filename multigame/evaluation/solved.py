@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -58,10 +59,11 @@ def read_solved(path: Path, game: Game, most_per_set: float = math.inf) -> list[
     solved, counts, spellings = [], Counter[str](), dict[str, str]()
     table, moves_after = Table(game), dict[tuple[int, ...], dict[str, int]]()
     for line, (name, moves, best) in _rows(path):
-        name = spellings.setdefault(name.casefold(), name)
+        name = spellings.setdefault(name.casefold().rstrip("."), name)
         counts[name] += 1
         try:
             require(name and best, f"'{'best' if name else 'set'}' is empty.")
+            require(name.isprintable(), f"The set {name!r} has a character that cannot be seen.")
             if counts[name] <= most_per_set:
                 solved.append(Solved(name, *_play(table, moves, best, moves_after)))
         except UserError as error:
@@ -92,7 +94,7 @@ def _names(text: str) -> list[str]:
 
 def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
     """Line numbers and COLUMNS. The header, the first row with them, sets the separator."""
-    text = read_text(path)
+    text = unicodedata.normalize("NFKC", read_text(path))
     for separator in ",;\t|":
         reader = csv.reader(
             io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True

@@ -20,7 +20,13 @@ from multigame.errors import UserError
 from multigame.model.card import Card
 from multigame.training.cluster import launched_ranks
 from multigame.training.folder import RunFolder
-from multigame.training.signals import StopFlag, handlers_restored, saving_before_requeue
+from multigame.training.signals import (
+    STOP_SIGNALS,
+    StopFlag,
+    Stopped,
+    handlers_restored,
+    saving_before_requeue,
+)
 
 LOOPBACK = "127.0.0.1"
 
@@ -61,12 +67,15 @@ def _spawn(config: Config, folder: RunFolder, source: Path | Card | None) -> int
     logging.getLogger("torch.distributed.elastic").setLevel(logging.CRITICAL)
     try:
         with env_override(_rank_environment()):
-            results = elastic_launch(settings, _rank_main)(config, folder, source)
+            elastic_launch(settings, _rank_main)(config, folder, source)
     except SignalException as error:
         return int(error.sigval)
     except ChildFailedError as error:
+        for failure in error.failures.values():
+            if failure.exitcode - 128 in STOP_SIGNALS:
+                return failure.exitcode - 128
         raise _plain_failure(error) from None
-    return results[0]
+    return 0
 
 
 def _rank_environment() -> dict[str, str]:
@@ -104,8 +113,11 @@ def _end_with_launcher() -> None:
     os._exit(1)
 
 
-def _rank_main(config: Config, folder: RunFolder, source: Path | Card | None) -> int:
+def _rank_main(config: Config, folder: RunFolder, source: Path | Card | None) -> None:
     threading.Thread(target=_end_with_launcher, daemon=True).start()
     stopped_by = _fit_here(config, folder, source)
+    distributed.barrier()  # Once one rank exits with a signal's status, torch ends the rest.
     distributed.destroy_process_group()
-    return stopped_by
+    if stopped_by:
+        # To return would be to wait for a launcher that has been signalled too, and is not reading.
+        raise Stopped(stopped_by)

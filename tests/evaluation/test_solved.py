@@ -35,6 +35,7 @@ def read(folder, data):
         CLEAN.replace("\n", "\r"),
         "sep=;\n" + CLEAN.replace(",", ";"),
         CLEAN.replace(",", "\t"),
+        CLEAN.replace("win,,a1", "\uff57in.,,a\uff11"),
         CLEAN.replace(",", " , ").replace("a1", "A1").replace("set", "Set"),
         "My positions,,\n,,\n" + CLEAN.replace("\n", ",,\n\n") + ",,\n",
         CLEAN.replace("a1 b2", '"a1, b2"').replace("win,,", "WIN,,").replace("c1 ", "c1\xa0"),
