@@ -14,7 +14,7 @@ WANDB_PREFIX = "wandb:"
 
 def locate(model: str | Path) -> Path:
     """`model` is a run folder, a weights file, `base` or `wandb:ENTITY/PROJECT/NAME:ALIAS`."""
-    if model == BASE:  # A path of that name is written ./base.
+    if str(model) == BASE and not Path(BASE, WEIGHTS).exists():  # The user's own comes first.
         return built_in("pretrained") / f"{BASE}.safetensors"
     if str(model).startswith(WANDB_PREFIX):
         model = _download(str(model).removeprefix(WANDB_PREFIX))

@@ -83,7 +83,7 @@ class Actor:
             made += 1
         games, numbers, outcomes = zip(*left, strict=True)
         endings = self._finish(
-            Positions.join(games), *map(np.concatenate, (numbers, outcomes)), evaluator
+            Positions.join(games), np.concatenate(numbers), np.concatenate(outcomes), evaluator
         )
 
         policies = new_steps[:made]["record"]["policy"].astype(np.float32)

@@ -41,7 +41,8 @@ class AlphaZero(lightning.LightningModule):
 
     def log(self, *arguments: Any, **options: Any) -> None:
         """For callbacks. Lightning would look for a size in the batch, which is only a number."""
-        super().log(*arguments, **{"batch_size": 1} | options)
+        options.setdefault("batch_size", 1)
+        super().log(*arguments, **options)
 
     def configure_optimizers(self) -> MuonAdamW:
         others = [t for name, t in self.named_parameters() if name.startswith("weighting.")]

@@ -10,6 +10,8 @@ import wandb
 
 import multigame
 from multigame import UserError
+from multigame.model.card import read_card
+from multigame.model.locate import locate
 from multigame.model.weights import load_weights, save_weights
 from multigame.rules.task import Task
 from tests.helpers import task
@@ -75,3 +77,11 @@ def test_a_wandb_artifact_is_a_model(source, tmp_path, monkeypatch):
         multigame.load("wandb:team/project/model-1:latest")
     monkeypatch.setattr(wandb, "login", lambda **_: True)
     assert multigame.load("wandb:team/project/model-1:latest").card == multigame.load(source).card
+
+
+def test_base_is_the_shipped_model_unless_a_run_here_has_that_name(source, workdir):
+    assert locate("base").stat().st_size < 4e6
+    games = {head.game for head in read_card(locate("base")).heads.values()}
+    assert games == {"connect4", "mnk", "komi", "go"}
+    shutil.copytree(source.path, "base", symlinks=True)
+    assert locate("base").samefile("base/model.safetensors")
