@@ -22,6 +22,20 @@ from multigame.training.cluster import launched_ranks
 from multigame.training.console import say
 from multigame.training.sharing import Sharing, launching, run_job
 
+HELP = """\
+multigame train [OVERRIDES] [-m] [--dry-run]
+multigame finetune source=MODEL tasks=TASK [transfer=PRESET] [OVERRIDES] [-m]
+
+Examples:
+  multigame train 'tasks=[connect4,go7]' budget.minutes=5
+  multigame train -m tasks=go7 model=tiny,small seed=0,1,2
+  multigame finetune source=base tasks=hex7 transfer=frozen
+  multigame train experiment=go_to_komi hydra/launcher=joblib --dry-run
+
+`multigame list` shows the tasks, experiments, sizes and presets, and --hydra-help Hydra's flags.
+Override any of these settings as KEY=VALUE:
+"""
+
 
 def train(command: str, arguments: list[str]) -> None:
     parser = get_args_parser()
@@ -30,7 +44,11 @@ def train(command: str, arguments: list[str]) -> None:
     options = parser.parse_intermixed_args(arguments)
     overrides: list[str] = options.overrides
     flags = [each for each in arguments if each not in overrides]
-    if options.help or options.hydra_help or options.cfg or options.info:
+    if options.help:  # Hydra's own takes a second and a half to list its groups.
+        print(HELP)
+        _run_hydra(lambda _: None, overrides, ["--cfg", "job"])
+        return
+    if options.hydra_help or options.cfg or options.info:
         _run_hydra(lambda _: None, overrides, flags)
         return
     require(

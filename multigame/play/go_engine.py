@@ -18,6 +18,7 @@ from multigame.rules.table import Table
 from multigame.rules.task import Task
 
 PROBE_SIMULATIONS = 16
+HOPELESS = -0.9  # To the search all losses are alike, so it would go on to fill its own eyes.
 SAFETY = 0.6  # Of a move's allowance that a search is planned to take.
 
 
@@ -96,13 +97,15 @@ class GoEngine:
         simulations = min(PROBE_SIMULATIONS, self.simulations) if allowance else 0
         while True:  # Each search is timed, to see how much longer the next may be.
             before = time.monotonic()
-            action, policy = self._search(position, simulations)
+            action, policy, value = self._search(position, simulations)
             now = time.monotonic()
             affordable = simulations * (started + allowance - now) / (now - before + 1e-6)
             longer = min(self.simulations, affordable if simulations else 0)
             if longer <= simulations:
                 break
             simulations = int(longer if allowance == np.inf else min(longer, 8 * simulations))
+        if value < HOPELESS and self.table.actions[-1:] == (self.size**2,):
+            action = self.size**2
         if (
             capture_dead
             and action == self.size**2
@@ -111,10 +114,10 @@ class GoEngine:
             action = int(np.where(open_moves(position, position.legal())[0], policy, -1).argmax())
         return action
 
-    def _search(self, position: Positions, simulations: int) -> tuple[int, Array]:
+    def _search(self, position: Positions, simulations: int) -> tuple[int, Array, float]:
         search = replace(self._players[self.size], simulations=simulations).search(1)
         found = search(position, np.zeros(1, np.uint64))
-        return int(found.actions[0]), found.policies[0]
+        return int(found.actions[0]), found.policies[0], float(found.values[0])
 
     def dead(self) -> Array:
         return dead_stones(self._players[self.size], self.table.board)

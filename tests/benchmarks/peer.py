@@ -18,6 +18,7 @@ def make_network(case, environment, dtype):
     channels, actions, key = case.channels, environment.num_actions, jax.random.key(0)
     shapes = {
         "convolutions": [(3, 3, planes, channels)] + [(3, 3, channels, channels)] * 2 * case.blocks,
+        "pooling": [(channels, channels)] * (case.blocks // 2),
         "head": [(channels, channels), (2 * channels, 2 * channels), (channels,), (2 * channels,)],
     }
     weights = {k: [0.04 * jax.random.normal(key, s, dtype) for s in v] for k, v in shapes.items()}
@@ -30,8 +31,11 @@ def make_network(case, environment, dtype):
     def forward(weights, observations):
         stem, *trunk = weights["convolutions"]
         x = jax.nn.relu(convolve(observations.astype(dtype), stem))
-        for first, second in zip(trunk[::2], trunk[1::2], strict=True):
-            x = jax.nn.relu(x + convolve(jax.nn.relu(convolve(x, first)), second))
+        for block, (first, second) in enumerate(zip(trunk[::2], trunk[1::2], strict=True)):
+            hidden = convolve(x, first)
+            if block % 2:
+                hidden += x.mean((1, 2), keepdims=True) @ weights["pooling"][block // 2]
+            x = jax.nn.relu(x + convolve(jax.nn.relu(hidden), second))
         per_cell, pooled, moves, outcome = weights["head"]
         cells = jax.nn.relu(x.reshape(len(x), rows * columns, channels) @ per_cell)
         board = jax.nn.relu(jnp.concatenate([cells.mean(1), cells.max(1)], 1) @ pooled)

@@ -144,6 +144,11 @@ def test_the_score_takes_off_the_dead_stones_that_are_listed(ask):
     assert ask("play w pass", "kgs-genmove_cleanup b") != "= pass"
 
 
+def test_a_lost_game_ends_when_the_winner_passes(ask):
+    play(ask, ",".join(f"b c{row},w d{row}" for row in range(1, 8)) + ",w f4,b a4,w pass")
+    assert ask("genmove b") == "= pass"
+
+
 @pytest.mark.parametrize("limits", ["10 0 0", "0 3 5", "2 1 1"])
 def test_the_engine_keeps_to_a_clock_that_its_searches_run_down(ask, commands, limits, monkeypatch):
     now, search, engine = [0.0], GoEngine._search, commands.engine
