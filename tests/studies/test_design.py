@@ -6,6 +6,7 @@ from multigame.config.files import experiment_files, read_yaml
 from multigame.model.network import Network
 from multigame.studies.design import design
 from multigame.training.plan import make_plan
+from tests.pages import save
 
 
 def jobs_of(name, *overrides):
@@ -65,6 +66,7 @@ def test_a_dry_run_checks_every_job_and_writes_nothing(name, workdir, capsys):
 def test_every_experiment_runs_at_a_tiny_budget(name, workdir, monkeypatch):
     monkeypatch.setenv("WANDB_MODE", "disabled")
     tiny = ["model=tiny", "budget.positions=400", "search.simulations=2", "eval.games=0"]
+    save(workdir / "sgf/a.sgf", "(;SZ[9]RE[B+R];B[aa];W[bb];B[cc])")
     study = compose([f"experiment={name}"]).study
     if study:
         tiny += ["study.seeds=1", "study.panel_budget=2", "study.source_budget=2"]

@@ -100,15 +100,6 @@ def test_a_gated_run_promotes_and_resumes_exactly(tmp_path, monkeypatch):
     assert tensors(multigame.resume(tmp_path / "stopped")[0].weights) == tensors(whole.weights)
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("recipe", ["alphago_zero", "godeep", "alphago", "connect4", "base"])
-def test_every_shipped_recipe_trains(recipe, workdir):
-    save(workdir / "sgf/a.sgf", "(;SZ[9]RE[B+R];B[aa];W[bb];B[cc])")
-    small = ["model.channels=8", "model.blocks=2", "records.held_out=0"]
-    run = quick_train("run", f"experiment={recipe}", *small)
-    assert run.is_finished() and changed(run.snapshots()[0], run.weights)
-
-
 def test_a_leafs_value_mixes_the_network_and_a_playout():
     def hopeful(planes, scalars):
         return np.zeros((len(planes), 10)), np.full(len(planes), 0.2)
