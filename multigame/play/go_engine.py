@@ -58,8 +58,7 @@ class GoEngine:
         states = line.replay().states
         made = line.length if before_move is None else min(line.length, before_move - 1)
         table = Table(sgf.make_go(line.size, line.komi), states[0])
-        actions = np.concatenate([each.moves[:, 1] for each in line.stretches])
-        for action, after in zip(actions[:made].tolist(), states[1:], strict=False):
+        for action, after in zip(line.moves[:made, 1].tolist(), states[1:], strict=False):
             table.play(action)
             table.put(after)
         self.komi = line.komi

@@ -90,6 +90,10 @@ class MainLine:
     """At the end."""
 
     @property
+    def moves(self) -> Array:
+        return np.concatenate([each.moves for each in self.stretches])
+
+    @property
     def length(self) -> int:
         return sum(len(each.moves) for each in self.stretches)
 

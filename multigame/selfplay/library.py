@@ -50,10 +50,6 @@ def require_games(folder: Path, task: Task) -> None:
     require(found, f"'{folder}' has no .sgf file with a game for {task.name}.{causes}")
 
 
-def _moves(line: sgf.MainLine) -> Array:
-    return np.concatenate([each.moves for each in line.stretches])
-
-
 @dataclass
 class Library:
     """It holds only the moves, so its memory is a few bytes a position."""
@@ -68,7 +64,7 @@ class Library:
         """A game's moves decide whether it is held out, so copies of it fall on one side."""
         library = Library(task)
         for line in read_games(folder, task, library.skipped):
-            held_out = zlib.crc32(_moves(line).tobytes()) < held_out_share * 2**32
+            held_out = zlib.crc32(line.moves.tobytes()) < held_out_share * 2**32
             (library.held_out if held_out else library.games).append(line)
         require(
             library.games, f"'{folder}' has no game to train {task.name} on that is not held out."
@@ -91,7 +87,7 @@ class Library:
         return Played(records, endings, total, 0, 0, 0)
 
     def _steps(self, line: sgf.MainLine, number: int) -> Array:
-        (players, actions), replayed = _moves(line).T, line.replay()
+        (players, actions), replayed = line.moves.T, line.replay()
         steps = np.zeros(line.length, step_dtype(self.task))
         policies = actions[:, None] == np.arange(self.task.game.actions)
         inputs = self.task.network_inputs(Inputs(replayed.planes, replayed.scalars))
@@ -106,5 +102,5 @@ class Library:
             if len(hits) < MAX_ACCURACY_POSITIONS:
                 _, planes, scalars, legal = line.replay()
                 logits, _ = evaluator(*self.task.network_inputs(Inputs(planes, scalars)))
-                hits.extend(np.where(legal, logits, -np.inf).argmax(1) == _moves(line)[:, 1])
+                hits.extend(np.where(legal, logits, -np.inf).argmax(1) == line.moves[:, 1])
         return float(np.mean(hits))
