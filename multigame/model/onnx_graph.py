@@ -123,7 +123,9 @@ class Graph:
         source, kernels = self._int8(x), weight.detach().numpy()
         scales = np.abs(kernels).max(axis=(1, 2, 3)).clip(min=1e-6) / self._weight_levels
         biases = 0 * scales if bias is None else bias.detach().numpy()
-        biases = (biases / (scales * self._scales[source.scale])).round().clip(-(2**30), 2**30)
+        # An input that is always zero has so fine a scale that the bias could overflow.
+        scales = scales.clip(min=np.abs(biases) / (self._scales[source.scale] * 2**30))
+        biases = (biases / (scales * self._scales[source.scale])).round()
         grid = self._grid(self._result)
         values = self._node(
             "QLinearConv",

@@ -57,6 +57,17 @@ def test_a_refresh_takes_up_new_weights_at_any_batch_size(precision):
         assert_close_to_float32(evaluator, network, game, rows)
 
 
+def test_int8_keeps_the_bias_of_a_layer_whose_input_is_always_zero():
+    game = task("connect4")
+    network = random_network(game)
+    residual = network.trunk["shared"][0].residual
+    residual.first.bias.fill_(-1000)
+    residual.second.bias.fill_(4)
+    inference, evaluator = refreshed(network, game)
+    assert inference.name == "int8"
+    assert_close_to_float32(evaluator, network, game)
+
+
 def test_precision_steps_up_when_int8_disagrees():
     game = task("connect4")
     network = random_network(game)
