@@ -22,7 +22,9 @@ RESIGN = -1
 
 MAX_TREE_BYTES = 2**28  # Per player and thread, unless one tree needs more.
 MATCH_ROOT_MOVES = 16
-MATCH_C_SCALE = 1.0  # With no target to keep smooth, trusting the search more plays better.
+# σ's scale is 1 up to this many simulations, and falls beyond. σ itself grows with the visits, so
+# at a fixed scale a long search would only ever deepen the lines that it already likes.
+FULL_SCALE_SIMULATIONS = 64
 
 
 class Player(ABC):
@@ -78,9 +80,8 @@ class NetworkPlayer(Player):
     def search(self, games: int) -> Search:
         # Halving needs about four simulations per move to tell the moves apart.
         root_moves = min(MATCH_ROOT_MOVES, max(2, self.simulations // 4))
-        config = SearchConfig(
-            simulations=self.simulations, root_moves=root_moves, c_scale=MATCH_C_SCALE
-        )
+        c_scale = FULL_SCALE_SIMULATIONS / max(FULL_SCALE_SIMULATIONS, self.simulations)
+        config = SearchConfig(simulations=self.simulations, root_moves=root_moves, c_scale=c_scale)
         return Search(self.task, config, games).use(
             with_symmetries(self.evaluator, self.task) if self.simulations else self.evaluator
         )
