@@ -8,8 +8,8 @@ from rich import box
 from rich.table import Table
 
 from multigame.config.compose import compose
+from multigame.console import compile_notice, plain_console
 from multigame.errors import require
-from multigame.training.console import compile_notice, plain_console
 from multigame.training.plan import make_plan
 
 DEFAULT_TASKS = "[connect4,go9]"

@@ -14,10 +14,10 @@ from multigame.config.files import (
     summary,
     task_files,
 )
+from multigame.console import plain_console
 from multigame.errors import UserError
 from multigame.rules.registry import game_class, game_names
 from multigame.rules.task import Task
-from multigame.training.console import plain_console
 
 
 def show_all(_: object) -> None:

@@ -4,9 +4,9 @@ import json
 from argparse import Namespace
 from dataclasses import asdict
 
+from multigame.console import compile_notice
 from multigame.evaluation.entrants import Entrant, task_of
 from multigame.evaluation.events import examine, meet
-from multigame.training.console import compile_notice
 
 
 def match(options: Namespace) -> None:

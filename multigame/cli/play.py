@@ -8,6 +8,7 @@ from pathlib import Path
 
 from multigame import api
 from multigame.config.validate import require_simulations
+from multigame.console import compile_notice
 from multigame.errors import require
 from multigame.evaluation.tasks import find_task
 from multigame.files import require_writable
@@ -16,7 +17,6 @@ from multigame.model.locate import locate
 from multigame.rules.sgf import is_square_go
 from multigame.rules.state import BLACK, WHITE
 from multigame.rules.task import Task
-from multigame.training.console import compile_notice
 
 PLAYED_FOLDER = Path("runs/played")
 

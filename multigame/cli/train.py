@@ -15,12 +15,12 @@ from multigame import api
 from multigame.config.compose import PRIMARY, Job, Request, compose, register, typed
 from multigame.config.overrides import arm_settings, as_label, for_hydra
 from multigame.config.plain import differing
+from multigame.console import say
 from multigame.errors import require
 from multigame.files import built_in
 from multigame.training import runs, sweeps
 from multigame.training.cluster import launched_ranks
-from multigame.training.console import say
-from multigame.training.sharing import Sharing, launching, run_job
+from multigame.training.workers import Workers, launching, run_job
 
 HELP = """\
 multigame train [OVERRIDES] [-m] [--dry-run]
@@ -84,18 +84,18 @@ def _one_run(job: Job, overrides: list[str], flags: list[str]) -> None:
     if launched_ranks():  # Hydra would make a folder for each rank.
         runs.start(job)
         return
-    runs.check([job])
-    _run_hydra(lambda _: runs.start(job), [*overrides, f"hydra.run.dir={job.folder}"], flags)
+    (plan,), in_folder = runs.check([job]), [*overrides, f"hydra.run.dir={job.folder}"]
+    _run_hydra(lambda _: runs.start_checked(job, plan), in_folder, flags)
 
 
 def _sweep(request: Request, folder: Path, overrides: list[str], flags: list[str]) -> None:
     jobs, settings = request.jobs, request.hydra
     runs.check(jobs, request.runs_here)
     at_once = settings.sweeper.get("n_jobs", 1) if request.searches else len(jobs)
-    sharing = Sharing.of(settings, jobs, at_once)
+    workers = Workers.of(settings, jobs, at_once)
     overrides = [*overrides, f"hydra.sweep.dir={folder}"]
-    if sharing and "n_jobs" in settings.launcher:
-        overrides.append(f"hydra.launcher.n_jobs={sharing.at_once}")
+    if workers and "n_jobs" in settings.launcher:
+        overrides.append(f"hydra.launcher.n_jobs={workers.at_once}")
     if request.searches:
         require(jobs[0].config.eval.games, "A search needs ratings: eval.games cannot be 0.")
         if "direction" in settings.sweeper:
@@ -111,12 +111,12 @@ def _sweep(request: Request, folder: Path, overrides: list[str], flags: list[str
         own = HydraConfig.get()
         say(f"\nJob {own.job.num}: {' '.join(own.overrides.task)}")
         job = Job(typed(composed), folder / str(own.sweep.subdir), list(own.overrides.task))
-        run = run_job(sharing, runs.start_or_resume, in_group(job))
+        run = run_job(workers, runs.start_or_resume, in_group(job))
         rows = run.metrics() if run else []
         return next((float(row["strength"]) for row in reversed(rows) if "strength" in row), None)
 
     sweeps.record(folder, [] if request.searches else list(map(in_group, jobs)))
-    with sweeps.resume_hint(folder), launching(sharing):
+    with sweeps.resume_hint(folder), launching(workers):
         _run_hydra(task, overrides, flags)
     if (best := folder / "optimization_results.yaml").exists():
         print(f"\nThe search's best job:\n{best.read_text()}")

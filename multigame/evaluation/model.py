@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from multigame.config.validate import require_simulations
 from multigame.errors import require
 from multigame.evaluation.players import NetworkPlayer
@@ -52,7 +50,7 @@ class Model:
         for move in moves.split() if isinstance(moves, str) else moves:
             action = find_move(str(move), table.legal_moves())
             require(table.play(action) == ONGOING, f"The game ends with '{move}'.")
-        found = player.search(1)(table.positions, np.zeros(1, np.uint64))
+        found = player.search(1)(table.positions)
         policy = {name: float(found.policies[0, a]) for name, a in table.legal_moves().items()}
         ranked = dict(sorted(policy.items(), key=lambda item: -item[1]))
         return Analysis(table.game.display(table.state), float(found.values[0]), ranked)

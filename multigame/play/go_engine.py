@@ -115,7 +115,7 @@ class GoEngine:
 
     def _search(self, position: Positions, simulations: int) -> tuple[int, Array, float]:
         search = replace(self._players[self.size], simulations=simulations).search(1)
-        found = search(position, np.zeros(1, np.uint64))
+        found = search(position)
         return int(found.actions[0]), found.policies[0], float(found.values[0])
 
     def dead(self) -> Array:

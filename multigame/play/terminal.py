@@ -4,9 +4,9 @@ from datetime import datetime
 from itertools import count
 from pathlib import Path
 
-import numpy as np
 from rich.text import Text
 
+from multigame.console import plain_console
 from multigame.errors import UserError
 from multigame.evaluation.players import NetworkPlayer
 from multigame.rules.notation import STONES
@@ -14,7 +14,6 @@ from multigame.rules.records import Record
 from multigame.rules.state import BLACK, DRAW, ONGOING, TO_PLAY, WHITE
 from multigame.rules.table import Table, find_move
 from multigame.search.decide import Decisions
-from multigame.training.console import plain_console
 
 COLOURS = {BLACK: "Black", WHITE: "White"}
 STYLES = {STONES[BLACK]: "bold bright_red", STONES[WHITE]: "bold bright_cyan", ".": "dim"}
@@ -75,7 +74,7 @@ class Terminal:
         return False
 
     def _think(self) -> Decisions:
-        return self.search(self.table.positions, np.zeros(1, np.uint64))
+        return self.search(self.table.positions)
 
     def _move(self, action: int) -> None:
         if self.table.to_play != self.colour:

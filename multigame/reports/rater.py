@@ -17,6 +17,7 @@ from multigame.model.threads import Threads
 from multigame.reports.trials import rules_key
 from multigame.rules.state import Array
 from multigame.rules.task import Task
+from multigame.search.tree import Tree
 
 GAMES_FILE = "games.jsonl"
 TREE_BYTES_PER_PLAYER = 2**24
@@ -80,7 +81,7 @@ class Rater:
         pairings = [
             Pairing(paths.index(a), paths.index(b), int(self._digest(b), 16)) for a, b in pairs
         ]
-        tree_bytes = (simulations + 1) * (4 * task.game.actions + task.game.initial().nbytes)
+        tree_bytes = (simulations + 1) * Tree.node_bytes(task.game)
         at_once = max(1, TREE_BYTES_PER_PLAYER // tree_bytes)
         results = play_matches(players, pairings, task.game, games, self.threads, at_once)
         self.games_played += games * len(pairs)

@@ -45,7 +45,7 @@ def sample_games(task: Task, first: tuple[str, Path], second: tuple[str, Path]) 
             colour, (_, path) = (
                 ("Black", black) if position.to_play[0] == BLACK else ("White", white)
             )
-            found = searches[path](position, np.zeros(1, np.uint64))
+            found = searches[path](position)
             policy = found.policies[0]
             best = [a for a in np.argsort(-policy)[:MOVES_NAMED].tolist() if policy[a] >= 0.005]
             chances = ", ".join(f"{game.action_name(state, a)} {policy[a]:.0%}" for a in best)

@@ -10,6 +10,7 @@ import wandb
 from rich.progress import Progress
 
 from multigame.config.study import RatingConfig
+from multigame.console import compile_notice, plain_console, say
 from multigame.errors import require
 from multigame.files import require_writable, write_json, write_whole
 from multigame.model import hardware
@@ -21,7 +22,6 @@ from multigame.reports.panel import PANEL_FILE, find_panel
 from multigame.reports.rater import Rater
 from multigame.reports.summary import Summary
 from multigame.reports.trials import read_trials
-from multigame.training.console import compile_notice, plain_console, say
 from multigame.training.tracking import start_run
 
 RATINGS = "ratings"

@@ -13,8 +13,9 @@ from sgfmill import sgf, sgf_grammar
 from multigame.errors import UserError, require
 from multigame.files import read_bytes
 from multigame.rules.game import Game
+from multigame.rules.history import Followed
 from multigame.rules.notation import cell_name
-from multigame.rules.positions import Followed, Positions
+from multigame.rules.positions import Positions
 from multigame.rules.registry import game_class
 from multigame.rules.state import BLACK, DRAW, EMPTY, ONGOING, TO_PLAY, WHITE, Array, State
 from multigame.rules.task import Task

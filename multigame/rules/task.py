@@ -8,7 +8,7 @@ import numpy as np
 from multigame.config.schema import TaskConfig
 from multigame.errors import UserError
 from multigame.rules.game import Game
-from multigame.rules.positions import Inputs
+from multigame.rules.history import Inputs
 from multigame.rules.registry import make_game
 from multigame.rules.state import Array
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from multigame.rules import draws
 from multigame.rules.game import Game
+from multigame.rules.history import Inputs, copy
 from multigame.rules.jit import core_kernel
-from multigame.rules.positions import Inputs, copy
 from multigame.rules.state import Array
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from multigame.rules import draws
+from multigame.rules.history import History
 from multigame.rules.jit import core_kernel
-from multigame.rules.positions import History
 from multigame.rules.state import Array
 from multigame.search import gumbel
 from multigame.search.settings import GUMBEL, Settings

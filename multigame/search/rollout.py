@@ -1,9 +1,9 @@
 """Evaluation without a network: random moves to the end of the game."""
 
 from multigame.rules import draws
+from multigame.rules.history import Scratch, copy
 from multigame.rules.jit import core_kernel
 from multigame.rules.kernels import Kernels
-from multigame.rules.positions import Scratch, copy
 from multigame.rules.state import ONGOING, State
 
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from multigame.config.schema import SearchConfig
 from multigame.errors import UserError
-from multigame.rules.positions import Inputs, Positions, Scratch
+from multigame.rules.history import Inputs, Scratch
+from multigame.rules.positions import Positions
 from multigame.rules.state import Array
 from multigame.rules.task import Task
 from multigame.search.cache import Cache
@@ -61,9 +62,13 @@ class Search:
         self.work.cache.keys[:] = 0
         return self
 
-    def __call__(self, positions: Positions, seeds: Array) -> Decisions:
-        """Search live games. Each has a uint64 seed, which is mixed with its move number."""
+    def __call__(self, positions: Positions, seeds: Array | None = None) -> Decisions:
+        """Search live games. Each has a uint64 seed, which is mixed with its move number.
+
+        Only noise and rollouts use it.
+        """
         games, work = len(positions), self.work
+        seeds = np.zeros(games, np.uint64) if seeds is None else seeds
         if not len(seeds) == games <= len(work.trees.nodes):
             raise ValueError(f"{games} games, {len(seeds)} seeds, {len(work.trees.nodes)} trees")
         kernels, history, rows = self.task.game.kernels, positions.history, 0

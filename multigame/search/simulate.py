@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from multigame.rules import draws
+from multigame.rules.history import History, Inputs, Scratch, copy, find_legal, observe
 from multigame.rules.jit import core_kernel
 from multigame.rules.kernels import Kernels
-from multigame.rules.positions import History, Inputs, Scratch, copy, find_legal, observe
 from multigame.rules.state import ONGOING, TO_PLAY, Array
 from multigame.search import gumbel, puct
 from multigame.search.cache import Cache, key_of, slot_of, store

@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from multigame.config.schema import Config
-from multigame.rules.positions import History, Positions
+from multigame.rules.history import History
+from multigame.rules.positions import Positions
 from multigame.rules.records import Record
 from multigame.rules.state import ONGOING, Array, State
 from multigame.rules.task import Task
 from multigame.search.search import Evaluator, Search
 from multigame.search.turning import with_symmetries
-from multigame.selfplay.records import ending_dtype, fill, label, step_dtype
+from multigame.selfplay.targets import ending_dtype, fill, label, step_dtype
 
 FULLY_SEARCHED_SHARE = 0.15  # Of games, however decided, so that endings are still learnt.
 
@@ -26,7 +27,7 @@ def name_key(name: str) -> int:
 class Played(NamedTuple):
     """The yield of some self-play."""
 
-    records: Array  # of the games that finished
+    examples: Array  # of the games that finished
     endings: Array
     positions: int  # searched, whether or not their games finished
     simulations: int
@@ -35,8 +36,8 @@ class Played(NamedTuple):
 
     @staticmethod
     def merge(parts: list["Played"]) -> "Played":
-        records, endings, *counts = zip(*parts, strict=True)
-        return Played(np.concatenate(records), np.concatenate(endings), *map(sum, counts))
+        examples, endings, *counts = zip(*parts, strict=True)
+        return Played(np.concatenate(examples), np.concatenate(endings), *map(sum, counts))
 
 
 class Unfinished(NamedTuple):
@@ -86,14 +87,14 @@ class Actor:
             Positions.join(games), np.concatenate(numbers), np.concatenate(outcomes), evaluator
         )
 
-        policies = new_steps[:made]["record"]["policy"].astype(np.float32)
+        policies = new_steps[:made]["example"]["policy"].astype(np.float32)
         entropy = -float((policies * np.log(policies.clip(min=1e-12))).sum())
         steps = np.concatenate([self.steps, new_steps[:made].ravel()])
         finished = np.isin(steps["game"], endings["game"])
         self.steps = steps[~finished]
-        records = label(steps[finished], endings, self.config.selfplay.td_lambda)
+        examples = label(steps[finished], endings, self.config.selfplay.td_lambda)
         positions = made * len(self.slots)
-        return Played(records, endings, positions, search.simulations, search.evaluations, entropy)
+        return Played(examples, endings, positions, search.simulations, search.evaluations, entropy)
 
     def _move(self, steps: Array) -> tuple[Positions, Array, Array]:
         """Search and play one move in every slot.
@@ -103,7 +104,7 @@ class Actor:
         inputs, legal = self.positions.observe()
         planes, scalars = self.task.network_inputs(inputs)
         decisions = self.search(self.positions, self.seeds)
-        fill(steps["record"], planes, scalars, legal, decisions.policies)
+        fill(steps["example"], planes, scalars, legal, decisions.policies)
         steps["game"], steps["to_play"] = self.numbers, self.positions.to_play
         steps["value"] = decisions.values
 

@@ -9,12 +9,12 @@ import numpy as np
 
 from multigame.errors import UserError, require
 from multigame.rules import sgf
-from multigame.rules.positions import Inputs
+from multigame.rules.history import Inputs
 from multigame.rules.state import ONGOING, Array
 from multigame.rules.task import Task
 from multigame.search.search import Evaluator
 from multigame.selfplay.actor import Played
-from multigame.selfplay.records import ending_dtype, fill, label, step_dtype
+from multigame.selfplay.targets import ending_dtype, fill, label, step_dtype
 
 MAX_ACCURACY_POSITIONS = 20_000
 
@@ -82,16 +82,16 @@ class Library:
         endings["outcome"] = [each.outcome for each in lines]
         endings["score"] = np.nan  # A record may stop with dead stones still on the board.
         steps = np.concatenate([self._steps(line, number) for number, line in enumerate(lines)])
-        records = label(steps, endings, td_lambda=1)
-        records["outcome"][np.repeat(endings["outcome"] == ONGOING, endings["length"])] = 0
-        return Played(records, endings, total, 0, 0, 0)
+        examples = label(steps, endings, td_lambda=1)
+        examples["outcome"][np.repeat(endings["outcome"] == ONGOING, endings["length"])] = 0
+        return Played(examples, endings, total, 0, 0, 0)
 
     def _steps(self, line: sgf.MainLine, number: int) -> Array:
         (players, actions), replayed = line.moves.T, line.replay()
         steps = np.zeros(line.length, step_dtype(self.task))
         policies = actions[:, None] == np.arange(self.task.game.actions)
         inputs = self.task.network_inputs(Inputs(replayed.planes, replayed.scalars))
-        fill(steps["record"], *inputs, replayed.legal, policies)
+        fill(steps["example"], *inputs, replayed.legal, policies)
         steps["game"], steps["to_play"] = number, players
         return steps
 

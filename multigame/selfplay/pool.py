@@ -7,7 +7,7 @@ import numpy as np
 from multigame.rules.jit import kernel
 from multigame.rules.state import Array
 from multigame.rules.task import Task
-from multigame.selfplay.records import record_dtype
+from multigame.selfplay.targets import example_dtype
 
 
 class Examples(NamedTuple):
@@ -45,14 +45,14 @@ def _unpack(packed: Array, orders: Array, turns: Array) -> Array:
 
 
 class Pool:
-    """A ring of records. Batches come from a window that widens as the run goes on."""
+    """A ring of examples. Batches come from a window that widens as the run goes on."""
 
     def __init__(self, task: Task, min_window: int, max_window: int, growth: float) -> None:
         self.task = task
         self.total = 0
-        """Records ever added."""
+        """Examples ever added."""
         self._min_window, self._growth = min_window, growth
-        self._ring = np.zeros(max_window, record_dtype(task))
+        self._ring = np.zeros(max_window, example_dtype(task))
         cell_orders, starts = task.symmetries[0], task.game.cells * np.arange(len(task.planes))
         self._bit_orders = (cell_orders[:, :, None] + starts).reshape(len(cell_orders), -1)
 
@@ -60,20 +60,20 @@ class Pool:
     def window(self) -> int:
         return min(self.total, len(self._ring), self._min_window + int(self._growth * self.total))
 
-    def add(self, records: Array) -> None:
-        self.total += len(records)
-        self._put_latest(records)
+    def add(self, examples: Array) -> None:
+        self.total += len(examples)
+        self._put_latest(examples)
 
     def latest(self) -> Array:
-        """The window's records, oldest first."""
+        """The window's examples, oldest first."""
         return self._ring[self._places(self.window)]
 
     def restore(self, latest: Array, total: int) -> None:
         self.total = total
         self._put_latest(latest)
 
-    def _put_latest(self, records: Array) -> None:
-        kept = records[-len(self._ring) :]
+    def _put_latest(self, examples: Array) -> None:
+        kept = examples[-len(self._ring) :]
         self._ring[self._places(len(kept))] = kept
 
     def _places(self, count: int) -> Array:
@@ -83,11 +83,11 @@ class Pool:
         """Positions from the window, each turned by a random symmetry."""
         game, planes = self.task.game, len(self.task.planes)
         ages = rng.integers(self.window, size=count)
-        records = self._ring.take((self.total - 1 - ages) % len(self._ring))
+        examples = self._ring.take((self.total - 1 - ages) % len(self._ring))
         cell_orders, action_orders = self.task.symmetries
         turns = rng.integers(len(cell_orders), size=count)
         bits, mask, policy, ownership = (
-            np.ascontiguousarray(records[name])
+            np.ascontiguousarray(examples[name])
             for name in ("planes", "legal", "policy", "ownership")
         )
         # With the planes last in memory, as the network wants them.
@@ -96,10 +96,10 @@ class Pool:
         )
         return Examples(
             planes=turned.transpose(0, 3, 1, 2),
-            scalars=records["scalars"].copy(),
+            scalars=examples["scalars"].copy(),
             legal=_unpack(mask, action_orders, turns),
             policy=_permute(policy.view(np.int16), action_orders, turns).view(np.float16),
-            outcome=records["outcome"].copy(),
+            outcome=examples["outcome"].copy(),
             ownership=_permute(ownership, cell_orders, turns),
-            score=records["score"].copy(),
+            score=examples["score"].copy(),
         )

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from rich import box
 from rich.table import Table
 
+from multigame.console import plain_console
 from multigame.model.threads import usable_cores
-from multigame.training.console import plain_console
 from multigame.training.plan import Plan
 
 # Core-seconds, as a fixed part and a part per unit of cells × channels² × blocks. They are fitted

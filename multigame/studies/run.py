@@ -10,16 +10,16 @@ from pathlib import Path
 
 from multigame.config.compose import Job, Request, with_overrides
 from multigame.config.overrides import is_for_hydra
+from multigame.console import say
 from multigame.errors import UserError
 from multigame.files import write_json
 from multigame.studies import recipes
 from multigame.studies.design import design
 from multigame.studies.manifest import Manifest
 from multigame.training import runs, sweeps
-from multigame.training.console import say
 from multigame.training.folder import STUDY_FILE, RunFolder
 from multigame.training.plan import Plan, make_plan
-from multigame.training.sharing import Sharing
+from multigame.training.workers import Workers
 
 LOG_FILE = "log.txt"
 RESUMABLE = ("trainer", "wandb")
@@ -53,7 +53,7 @@ def start(request: Request, overrides: Sequence[str]) -> Failures | None:
         excuses |= {name: "finished" for name in plans if RunFolder(folder / name).is_finished()}
         show_cost([(name, plan, excuses.get(name, "")) for name, plan in plans.items()])
         return None
-    Sharing.of(request.hydra, [base], 1)  # Refuses devices that this machine lacks.
+    Workers.of(request.hydra, [base], 1)  # Refuses devices that this machine lacks.
     with RunFolder(folder).locked():
         manifest.write(folder)
         for name, origin in copies.items():

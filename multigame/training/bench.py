@@ -12,7 +12,7 @@ import torch
 
 from multigame.model.threads import single_threaded_torch
 from multigame.selfplay.actor import Played
-from multigame.selfplay.records import record_dtype
+from multigame.selfplay.targets import example_dtype
 from multigame.training.gradients import Gradients
 from multigame.training.optimiser import MuonAdamW
 from multigame.training.plan import Plan
@@ -87,7 +87,7 @@ def _bench_task(plan: Plan, machine: Machine, seconds: float) -> Speeds:
 
     # Long games have not ended yet, and the step takes as long whatever its targets are.
     pool = rounds.pools[task.name]
-    pool.add(np.concatenate([played.records, *(actor.steps["record"] for actor in crew.actors)]))
+    pool.add(np.concatenate([played.examples, *(actor.steps["example"] for actor in crew.actors)]))
     gradients = Gradients(network, config.optim, crew.spread, machine.step_threads)
     gradients.freeze(start.stages[0].frozen)
     optimiser = MuonAdamW(network, config.optim, start.stages)
@@ -103,7 +103,7 @@ def _bench_task(plan: Plan, machine: Machine, seconds: float) -> Speeds:
     steps, step_seconds = _repeat(step, seconds)
     samples = len(steps) * shared_out(scale.batch_size, task) / step_seconds
     play_cost, train_cost = play_seconds / played.positions, config.optim.reuse / samples
-    pool_bytes = shared_out(scale.max_window, task) * record_dtype(task).itemsize
+    pool_bytes = shared_out(scale.max_window, task) * example_dtype(task).itemsize
     return Speeds(
         backend=crew.inference[task.name].name,
         simulations_per_second=played.simulations / play_seconds,

@@ -14,7 +14,7 @@ from multigame.errors import UserError, require, require_format
 from multigame.files import replacing
 from multigame.rules.state import Array
 from multigame.selfplay.actor import Unfinished, game_dtype
-from multigame.selfplay.records import record_dtype, step_dtype
+from multigame.selfplay.targets import example_dtype, step_dtype
 from multigame.training.folder import RunFolder
 from multigame.training.progress import Progress
 
@@ -105,7 +105,7 @@ def restore(saved: Checkpoint, module: "AlphaZero") -> None:
         unfinished = {}
         for name, pool in rounds.pools.items():
             stored, task = saved["tasks"][name], pool.task
-            pool.restore(stored["pool"].numpy().view(record_dtype(task)), stored["pool_total"])
+            pool.restore(stored["pool"].numpy().view(example_dtype(task)), stored["pool_total"])
             unfinished[name] = Unfinished(
                 stored["games"].numpy().view(game_dtype(task)),
                 stored["steps"].numpy().view(step_dtype(task)),

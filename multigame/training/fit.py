@@ -14,10 +14,11 @@ from pytorch_lightning.plugins.environments import LightningEnvironment
 from pytorch_lightning.strategies import DDPStrategy
 
 from multigame.config.schema import Config
+from multigame.console import compile_notice, say
 from multigame.model.card import Card
 from multigame.model.threads import single_threaded_torch
 from multigame.training.cluster import is_leader
-from multigame.training.console import ProgressBar, compile_notice, list_parts, say
+from multigame.training.display import ProgressBar, list_parts
 from multigame.training.folder import RunFolder
 from multigame.training.module import AlphaZero
 from multigame.training.plan import Plan, make_plan

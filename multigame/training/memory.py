@@ -7,9 +7,9 @@ from pathlib import Path
 import psutil
 
 from multigame.errors import require
-from multigame.rules.positions import Positions
+from multigame.rules.history import History
 from multigame.search.tree import Tree
-from multigame.selfplay.records import record_dtype
+from multigame.selfplay.targets import example_dtype
 from multigame.training.plan import Plan
 from multigame.training.scale import Machine, Scale, shared_out
 
@@ -29,11 +29,11 @@ def memory_needs(plan: Plan, machine: Machine) -> dict[str, float]:
     scale, size = Scale.of(plan, machine.accelerator), plan.card.architecture
     trees = pools = batches = 0.0
     for task in plan.trained:
-        game_bytes = sum(array.nbytes for array in Positions.blank_history(task.game, 1))
+        game_bytes = sum(array.nbytes for array in History.zeros(task.game, 1))
         tree_bytes = (plan.config.search.simulations + 1) * Tree.node_bytes(task.game)
         trees += shared_out(scale.games, task) * (game_bytes + tree_bytes) / machine.nodes
         kept = 2 * scale.max_window + scale.positions_per_round  # A checkpoint copies the pool.
-        pools += shared_out(kept, task) * record_dtype(task).itemsize * machine.devices
+        pools += shared_out(kept, task) * example_dtype(task).itemsize * machine.devices
         attention = size.attention * task.game.cells / 16
         values = task.game.cells * size.channels * size.blocks * (2 + attention / 2)
         batches = max(batches, 2 * values * shared_out(scale.batch_size, task) / machine.nodes)

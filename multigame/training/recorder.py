@@ -11,7 +11,7 @@ import pytorch_lightning as lightning
 from multigame.model.card import Training
 from multigame.model.weights import save_weights
 from multigame.training import checkpoint
-from multigame.training.console import ProgressBar, show_library
+from multigame.training.display import ProgressBar, show_library
 from multigame.training.interference import gradient_cosines
 from multigame.training.module import AlphaZero
 from multigame.training.progress import Metrics

@@ -138,7 +138,7 @@ class Rounds:
         progress.backend = "+".join(sorted({each.name for each in self.crew.inference.values()}))
         progress.record_positions += from_records * sum(each.positions for each in played.values())
         for name, each in played.items():
-            self.pools[name].add(each.records)
+            self.pools[name].add(each.examples)
             progress.task_positions[name] = progress.task_positions.get(name, 0) + each.positions
             progress.round_metrics |= selfplay_metrics(name, each, seconds)
         progress.positions = sum(progress.task_positions[task.name] for task in self.plan.targets)

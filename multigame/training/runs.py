@@ -9,11 +9,12 @@ from pathlib import Path
 from multigame.config.compose import Job, with_overrides
 from multigame.config.plain import convert
 from multigame.config.schema import Config
+from multigame.console import say
 from multigame.errors import require
 from multigame.files import write_json, write_whole
 from multigame.model.card import Card, read_card
 from multigame.training.cluster import brief, is_briefed, is_leader
-from multigame.training.console import say, show_results
+from multigame.training.display import show_results
 from multigame.training.folder import RunFolder
 from multigame.training.plan import Plan, make_plan
 from multigame.training.progress import Progress
@@ -61,11 +62,13 @@ def require_only(allowed: Sequence[str], overrides: Sequence[str]) -> None:
 
 
 def start(job: Job) -> RunFolder:
-    if is_briefed():
-        return follow(RunFolder(job.folder))
-    (plan,), folder = check([job]), RunFolder(job.folder)
+    return follow(RunFolder(job.folder)) if is_briefed() else start_checked(job, *check([job]))
+
+
+def start_checked(job: Job, plan: Plan) -> RunFolder:
     from multigame.training.scale import Machine, Scale
 
+    folder = RunFolder(job.folder)
     config = Scale.of(plan, Machine.of(plan.config).accelerator).written_into(plan.config)
     with _held(folder):
         if is_leader():

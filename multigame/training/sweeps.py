@@ -17,12 +17,12 @@ from multigame.config.compose import PRIMARY, Job, our_hydra, plain_errors, with
 from multigame.config.files import read_json
 from multigame.config.overrides import for_hydra, is_for_hydra
 from multigame.config.schema import Config
+from multigame.console import say
 from multigame.errors import require
 from multigame.files import write_json
 from multigame.training import runs
-from multigame.training.console import say
 from multigame.training.folder import FORMAT_VERSION, SWEEP_FILE, RunFolder, versioned
-from multigame.training.sharing import Sharing, launching, run_job
+from multigame.training.workers import Workers, launching, run_job
 
 T = TypeVar("T")
 
@@ -98,15 +98,15 @@ def launch_all(
     with our_hydra() as (loader, _):
         with plain_errors():
             config = loader.load_configuration(PRIMARY, list(map(for_hydra, own)), RunMode.MULTIRUN)
-        sharing = Sharing.of(config.hydra, jobs, len(jobs))
-        if sharing and "n_jobs" in config.hydra.launcher:
-            config.hydra.launcher.n_jobs = sharing.at_once
+        workers = Workers.of(config.hydra, jobs, len(jobs))
+        if workers and "n_jobs" in config.hydra.launcher:
+            config.hydra.launcher.n_jobs = workers.at_once
 
         def task(_: DictConfig) -> T | None:
-            return run_job(sharing, work, jobs[HydraConfig.get().job.num])
+            return run_job(workers, work, jobs[HydraConfig.get().job.num])
 
         context = HydraContext(loader, Callbacks(config))
         launcher = Plugins.instance().instantiate_launcher(context, task, config)
-        with launching(sharing):
+        with launching(workers):
             returns = launcher.launch([[] for _ in jobs], 0)
     return [each.return_value for each in returns]

@@ -17,9 +17,9 @@ import psutil
 import wandb
 
 from multigame.config.schema import WandbConfig
+from multigame.console import say
 from multigame.files import read_text, write_whole
 from multigame.model.locate import WEIGHTS
-from multigame.training.console import say
 from multigame.training.folder import RunFolder
 from multigame.training.plan import Plan
 from multigame.training.progress import Metrics

@@ -7,7 +7,7 @@ from multigame.rules.state import BLACK, DRAW, WHITE
 from multigame.selfplay.actor import Actor
 from multigame.selfplay.crew import Crew
 from multigame.selfplay.pool import Pool
-from multigame.selfplay.records import ending_dtype, label, record_dtype, step_dtype
+from multigame.selfplay.targets import ending_dtype, example_dtype, label, step_dtype
 from tests.helpers import GAMES, small_task, task
 from tests.model.networks import random_network
 
@@ -21,9 +21,9 @@ def play(game, moves=60, slots=8, **selfplay):
     return actor, actor.play(indifferent, moves, lambda: False)
 
 
-def pooled(game, records):
+def pooled(game, examples):
     pool = Pool(game, 10_000, 10_000, 0)
-    pool.add(records)
+    pool.add(examples)
     return pool.draw(2000, np.random.default_rng(0))
 
 
@@ -43,8 +43,8 @@ def test_value_targets_follow_the_mover_even_when_a_player_moves_twice():
 def test_no_searched_position_is_lost_and_batches_keep_targets_on_legal_moves(name):
     game = small_task(name)
     actor, played = play(game)
-    assert len(played.records) + len(actor.steps) == played.positions == 8 * 60
-    batch = pooled(game, played.records)
+    assert len(played.examples) + len(actor.steps) == played.positions == 8 * 60
+    batch = pooled(game, played.examples)
     np.testing.assert_allclose(batch.policy.sum(1, dtype=float), 1, atol=0.01)
     np.testing.assert_allclose(batch.outcome.sum(1, dtype=float), 1, atol=0.01)
     assert not batch.policy[~batch.legal].any()
@@ -54,16 +54,16 @@ def test_no_searched_position_is_lost_and_batches_keep_targets_on_legal_moves(na
 
 def test_ownership_score_and_outcome_agree_and_turn_with_the_board():
     game = task("go5", komi=0.5)
-    batch = pooled(game, play(game, moves=200, td_lambda=1.0)[1].records)
+    batch = pooled(game, play(game, moves=200, td_lambda=1.0)[1].examples)
     komi = batch.scalars[:, 0] * 10
     np.testing.assert_allclose(batch.ownership.sum(1) + komi, batch.score, atol=0.01)
     assert (np.sign(batch.score) == batch.outcome[:, 0] - batch.outcome[:, 2]).all()
 
-    record = np.zeros(1, record_dtype(game))
+    example = np.zeros(1, example_dtype(game))
     stones = np.zeros((len(game.planes), 25), bool)
-    stones[1, 1], record["ownership"][0, 1], record["policy"][0, 1] = True, 1, 1
-    record["planes"] = np.packbits(stones)
-    turned = pooled(game, record)
+    stones[1, 1], example["ownership"][0, 1], example["policy"][0, 1] = True, 1, 1
+    example["planes"] = np.packbits(stones)
+    turned = pooled(game, example)
     assert len(np.unique(turned.ownership, axis=0)) == 8
     assert (turned.planes[:, 1].reshape(-1, 25) == turned.ownership).all()
     assert (turned.policy[:, :-1] == turned.ownership).all()
@@ -72,7 +72,7 @@ def test_ownership_score_and_outcome_agree_and_turn_with_the_board():
 def test_self_play_draws_komi_from_its_range_and_counts_games_that_hit_the_cap():
     game = task("go5", komi_range=[1, 2], move_cap=6)
     _, played = play(game, opening_moves=0)
-    assert set(np.abs(played.records["scalars"][:, 0] * 10).round(1)) == {1, 1.5, 2}
+    assert set(np.abs(played.examples["scalars"][:, 0] * 10).round(1)) == {1, 1.5, 2}
     assert played.endings["cut_short"][played.endings["length"] == 6].mean() > 0.5
     assert not played.endings["cut_short"][played.endings["length"] < 6].any()
 
@@ -81,9 +81,9 @@ def test_the_window_holds_the_latest_positions_and_grows_up_to_its_bound():
     game = task("tictactoe")
     pool, windows = Pool(game, min_window=10, max_window=40, growth=0.25), []
     for start in range(0, 200, 50):
-        records = np.zeros(50, record_dtype(game))
-        records["score"] = np.arange(start, start + 50)
-        pool.add(records)
+        examples = np.zeros(50, example_dtype(game))
+        examples["score"] = np.arange(start, start + 50)
+        pool.add(examples)
         drawn = set(pool.draw(2000, np.random.default_rng(0)).score)
         assert drawn == set(range(start + 50 - pool.window, start + 50))
         windows.append(pool.window)
@@ -110,6 +110,6 @@ def test_most_decided_games_leave_their_slots_and_are_still_played_to_their_ends
     for decided, (fewest, most) in [(0.9, (0.75, 0.95)), (1, (0, 0))]:
         config = Config(selfplay=SelfPlayConfig(opening_moves=0, decided=decided))
         played = Actor(game, config, np.arange(slots), slots).play(sure, 1, lambda: False)
-        assert fewest <= len(played.records) / slots <= most
+        assert fewest <= len(played.examples) / slots <= most
         assert (played.endings["length"] > 10).all()
         assert (played.endings["ownership"].sum(1) - 7.5 == played.endings["score"]).all()

@@ -42,7 +42,7 @@ def test_records_give_the_move_played_and_the_result_and_no_auxiliary_target(rec
         {g.stretches[0].moves.tobytes() for g in s} for s in (library.games, library.held_out)
     )
     assert held_out and trained.isdisjoint(held_out)
-    drawn = library.draw(16, np.random.default_rng(0)).records
+    drawn = library.draw(16, np.random.default_rng(0)).examples
     assert (drawn["policy"].argmax(1).reshape(-1, 2).sum(1) == 24).all()
     assert drawn["outcome"].tolist() == [[0, 0, 1], [1, 0, 0]] * 8
     assert np.isnan(drawn["score"]).all()
@@ -50,7 +50,7 @@ def test_records_give_the_move_played_and_the_result_and_no_auxiliary_target(rec
 
 def test_a_record_without_a_result_teaches_only_the_policy(tmp_path):
     save(tmp_path / "a.sgf", "(;SZ[5];B[aa];W[bb])")
-    drawn = Library.read(tmp_path, task("go5"), 0).draw(2, np.random.default_rng(0)).records
+    drawn = Library.read(tmp_path, task("go5"), 0).draw(2, np.random.default_rng(0)).examples
     assert not drawn["outcome"].any() and drawn["policy"].argmax(1).tolist() == [0, 6]
 
 

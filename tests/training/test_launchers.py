@@ -13,7 +13,7 @@ from multigame.config.schema import Config
 from multigame.model.threads import usable_cores
 from multigame.training.folder import RunFolder
 from multigame.training.plan import make_plan
-from multigame.training.sharing import Sharing
+from multigame.training.workers import Workers
 from tests.runs import QUICK, command, wandb_records
 from tests.studies.small import EXPERIMENT
 
@@ -83,8 +83,8 @@ def test_optuna_searches_for_the_strongest_job(workdir):
     assert strengths[best["best_params"]["optim.lr"]] == best["best_value"]
 
 
-def claim_and_hold(sharing, together):
-    sharing.claim(Config())
+def claim_and_hold(workers, together):
+    workers.claim(Config())
     together.wait(60)
     return os.environ["CUDA_VISIBLE_DEVICES"]
 
@@ -94,13 +94,13 @@ def test_jobs_side_by_side_get_cards_of_their_own(monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,4,5,6,7")
     overrides = ["tasks=go5", "trainer.accelerator=cuda", "trainer.devices=2", "seed=range(9)"]
     request = compose([*overrides, "hydra/launcher=joblib"], multirun=True)
-    sharing, spawn = (
-        Sharing.of(request.hydra, request.jobs, 9),
+    workers, spawn = (
+        Workers.of(request.hydra, request.jobs, 9),
         multiprocessing.get_context("spawn"),
     )
-    assert sharing.at_once == 2
+    assert workers.at_once == 2
     with spawn.Manager() as manager, spawn.Pool(2) as workers:
-        cards = workers.starmap(claim_and_hold, [(sharing, manager.Barrier(2))] * 2, chunksize=1)
+        cards = workers.starmap(claim_and_hold, [(workers, manager.Barrier(2))] * 2, chunksize=1)
     assert sorted(cards) == ["3,4", "5,6"]
 
 

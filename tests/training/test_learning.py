@@ -50,7 +50,7 @@ def test_gradients_in_pieces_equal_those_of_the_weighted_loss(threads, monkeypat
     monkeypatch.setattr("multigame.training.gradients.MIN_PIECE_WORK", 1)
     go, mnk, config = small_task("go"), small_task("mnk"), OptimConfig()
     go.config.weight = 3
-    batches = [(each, pooled(each, play(each)[1].records)) for each in (go, mnk)]
+    batches = [(each, pooled(each, play(each)[1].examples)) for each in (go, mnk)]
     network = random_network(go, mnk, small_task("hex")).requires_grad_()
     losses = [task_losses(network, *batch, config)["loss"] for batch in batches]
     expected = 0.75 * losses[0] + 0.25 * losses[1]
@@ -66,7 +66,7 @@ def test_gradients_in_pieces_equal_those_of_the_weighted_loss(threads, monkeypat
 def test_gradient_cosines_are_one_for_the_same_batch_and_less_for_another_game():
     go, mnk = small_task("go"), small_task("mnk")
     twin = replace(go, name="twin")
-    batches = [(each, pooled(each, play(each)[1].records)) for each in (go, mnk)]
+    batches = [(each, pooled(each, play(each)[1].examples)) for each in (go, mnk)]
     network = random_network(go, mnk).requires_grad_()
     found = gradient_cosines(network, [*batches, (twin, batches[0][1])], OptimConfig())
     for block in range(2):

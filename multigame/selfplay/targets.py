@@ -7,7 +7,7 @@ from multigame.rules.state import DRAW, Array
 from multigame.rules.task import Task
 
 
-def record_dtype(task: Task) -> np.dtype:
+def example_dtype(task: Task) -> np.dtype:
     """A position in the pool. Targets take the mover's view."""
     game = task.game
     return np.dtype(
@@ -27,7 +27,7 @@ def step_dtype(task: Task) -> np.dtype:
     """A searched position of a game that has not ended."""
     return np.dtype(
         [
-            ("record", record_dtype(task)),
+            ("example", example_dtype(task)),
             ("game", np.int64),
             ("to_play", np.int8),
             ("value", np.float32),  # from the search, to the mover
@@ -49,12 +49,12 @@ def ending_dtype(task: Task) -> np.dtype:
     )
 
 
-def fill(records: Array, planes: Array, scalars: Array, legal: Array, policies: Array) -> None:
+def fill(examples: Array, planes: Array, scalars: Array, legal: Array, policies: Array) -> None:
     """All that is known of positions before their game ends."""
-    records["planes"] = np.packbits(planes.reshape(len(planes), -1), axis=1)
-    records["scalars"] = scalars
-    records["legal"] = np.packbits(legal, axis=1)
-    records["policy"] = policies
+    examples["planes"] = np.packbits(planes.reshape(len(planes), -1), axis=1)
+    examples["scalars"] = scalars
+    examples["legal"] = np.packbits(legal, axis=1)
+    examples["policy"] = policies
 
 
 @core_kernel
@@ -68,18 +68,18 @@ def _mix_in_the_future(values: Array, games: Array, outcomes: Array, td_lambda: 
 
 
 def label(steps: Array, endings: Array, td_lambda: float) -> Array:
-    """Records for the pool, from all the steps of the games that `endings` describes."""
+    """Examples for the pool, from all the steps of the games that `endings` describes."""
     steps = steps[np.argsort(steps["game"], kind="stable")]
     endings = endings[np.argsort(endings["game"])]
     ends = endings[np.searchsorted(endings["game"], steps["game"])]
-    records, to_play = steps["record"].copy(), steps["to_play"]
+    examples, to_play = steps["example"].copy(), steps["to_play"]
 
     values = (steps["value"] * to_play).astype(np.float64)
     _mix_in_the_future(values, steps["game"].copy(), ends["outcome"].copy(), td_lambda)
     values *= to_play
     # Search gives no chance of a draw, so a drawn game gets all that its value leaves room for.
     draw = (ends["outcome"] == DRAW) * (1 - np.abs(values))
-    records["outcome"] = np.stack([(1 - draw + values) / 2, draw, (1 - draw - values) / 2], axis=1)
-    records["ownership"] = ends["ownership"] * to_play[:, None]
-    records["score"] = ends["score"] * to_play
-    return records
+    examples["outcome"] = np.stack([(1 - draw + values) / 2, draw, (1 - draw - values) / 2], axis=1)
+    examples["ownership"] = ends["ownership"] * to_play[:, None]
+    examples["score"] = ends["score"] * to_play
+    return examples

@@ -1,17 +1,15 @@
-"""What a run shows in the terminal. Progress goes to standard error, results to standard output."""
+"""What a run shows in the terminal."""
 
 import shlex
 import time
 from collections.abc import Iterable
-from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
-from numba.core import event
 from rich import box
 from rich import progress as rich_progress
-from rich.console import Console
 from rich.table import Table
 
+from multigame.console import plain_console, say
 from multigame.files import write_whole
 from multigame.training.folder import RunFolder
 from multigame.training.plan import Plan
@@ -21,33 +19,6 @@ if TYPE_CHECKING:
     from multigame.selfplay.library import Library
 
 SECONDS_BETWEEN_LINES = 20
-
-
-def plain_console(stderr: bool = False) -> Console:
-    """Prints users' names and paths as they are."""
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
-
-
-def say(text: str) -> None:
-    plain_console(stderr=True).print(text, soft_wrap=True)
-
-
-class _CompileNotice(event.Listener):
-    def __init__(self, due: bool) -> None:
-        self.due = due
-
-    def on_start(self, _: object) -> None:
-        if self.due:
-            self.due = False
-            say("Compiling the rules and the search. Later runs will not need to.")
-
-    def on_end(self, _: object) -> None:
-        pass
-
-
-def compile_notice(shown: bool = True) -> AbstractContextManager[object]:
-    """Say so, once, if numba has to compile."""
-    return event.install_listener("numba:compile", _CompileNotice(shown))
 
 
 class ProgressBar:

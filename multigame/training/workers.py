@@ -27,8 +27,8 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Sharing:
-    """It travels to the workers. Each holds one slot for as long as its process lives."""
+class Workers:
+    """Each gets a copy of this, and holds one slot for as long as its process lives."""
 
     slots: tuple[str | None, ...]
     """The cards of each, as in CUDA_VISIBLE_DEVICES, or None on a CPU."""
@@ -38,7 +38,7 @@ class Sharing:
     launcher_process: int
 
     @staticmethod
-    def of(hydra: DictConfig, jobs: Sequence[Job], most_at_once: int) -> "Sharing | None":
+    def of(hydra: DictConfig, jobs: Sequence[Job], most_at_once: int) -> "Workers | None":
         """None if jobs run one at a time, or on a cluster that gives each its own resources."""
         from multigame.model.threads import default_threads, usable_cores
         from multigame.training.scale import Machine
@@ -59,7 +59,7 @@ class Sharing:
         asked = hydra.launcher.get("n_jobs", -1)
         at_once = min(len(slots), most_at_once, asked if asked > 0 else most_at_once)
         threads = default_threads(machine.accelerator, at_once * machine.devices)
-        return Sharing(tuple(slots), at_once, threads, _lock_folder().name, os.getpid())
+        return Workers(tuple(slots), at_once, threads, _lock_folder().name, os.getpid())
 
     def claim(self, config: Config) -> Config:
         """In a worker, before it touches CUDA: wait for a slot, and keep the job within it."""
@@ -96,26 +96,26 @@ class Sharing:
         return None
 
 
-def run_job(sharing: Sharing | None, work: Callable[[Job], T], job: Job) -> T | None:
-    return sharing.run(work, job) if sharing else work(job)
+def run_job(workers: Workers | None, work: Callable[[Job], T], job: Job) -> T | None:
+    return workers.run(work, job) if workers else work(job)
 
 
 @contextmanager
-def launching(sharing: Sharing | None) -> Iterator[None]:
+def launching(workers: Workers | None) -> Iterator[None]:
     """In the launcher: a signal to it, or to any job, stops them all and raises Stopped."""
-    if sharing is None:
+    if workers is None:
         yield
         return
     from joblib.externals.loky import get_reusable_executor
 
-    Path(sharing.lock_folder, "stop").unlink(missing_ok=True)
+    Path(workers.lock_folder, "stop").unlink(missing_ok=True)
     with handlers_restored():
-        on_stop_signals(lambda number: _tell_all(sharing.lock_folder, number))
+        on_stop_signals(lambda number: _tell_all(workers.lock_folder, number))
         try:
             yield
         finally:
             get_reusable_executor().shutdown()  # joblib's idle workers would keep their memory.
-            if number := _stop_signal(sharing.lock_folder, os.getpid()):
+            if number := _stop_signal(workers.lock_folder, os.getpid()):
                 raise Stopped(number)
 
 
