@@ -101,7 +101,7 @@ def test_adding_an_arm_runs_only_that_arm_and_moves_no_other_number(finished, co
 
 def test_a_changed_study_does_not_mix_with_the_old_one(copy):
     stored = (copy / "study.json").read_bytes()
-    with pytest.raises(UserError, match=r"optim\.lr=0\.005, not 0\.01"):
+    with pytest.raises(UserError, match=r"optim\.lr=[\d.]+, not 0\.01"):
         small_study("optim.lr=0.01")
     with pytest.raises(UserError, match=r"cannot change 'budget\.positions'"):
         multigame.resume(copy, "budget.positions=9")

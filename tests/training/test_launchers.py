@@ -94,13 +94,11 @@ def test_jobs_side_by_side_get_cards_of_their_own(monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,4,5,6,7")
     overrides = ["tasks=go5", "trainer.accelerator=cuda", "trainer.devices=2", "seed=range(9)"]
     request = compose([*overrides, "hydra/launcher=joblib"], multirun=True)
-    workers, spawn = (
-        Workers.of(request.hydra, request.jobs, 9),
-        multiprocessing.get_context("spawn"),
-    )
+    workers = Workers.of(request.hydra, request.jobs, 9)
+    spawn = multiprocessing.get_context("spawn")
     assert workers.at_once == 2
-    with spawn.Manager() as manager, spawn.Pool(2) as workers:
-        cards = workers.starmap(claim_and_hold, [(workers, manager.Barrier(2))] * 2, chunksize=1)
+    with spawn.Manager() as manager, spawn.Pool(2) as pool:
+        cards = pool.starmap(claim_and_hold, [(workers, manager.Barrier(2))] * 2, chunksize=1)
     assert sorted(cards) == ["3,4", "5,6"]
 
 
