@@ -2,10 +2,12 @@
 defaults:
   - override /tasks: [connect4, gomoku7, komi7, go7, go9]
 tasks:
-  gomoku7: {share: 0.25}
-  komi7: {share: 0.25}
-  go7: {share: 0.5, rules: {komi_range: [0.5, 12.5]}}
+  connect4: {share: 0.625}
+  gomoku7: {share: 0.125}
+  komi7: {share: 0.125}
+  go7: {share: 0.375, rules: {komi_range: [0.5, 12.5]}}
   go9: {rules: {komi_range: [0.5, 12.5]}}
-model: {channels: 32, blocks: 6}
-optim: {weight_decay: 0.15}
-budget: {minutes: 35}
+model: {channels: 32, blocks: 8}
+selfplay: {games: 128, positions_per_round: 4096}
+optim: {lr: 0.004}
+budget: {positions: 5600000}

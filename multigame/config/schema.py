@@ -91,18 +91,18 @@ class RecordsConfig:
 
 @dataclass
 class OptimConfig:
-    lr: float = 5e-3
+    lr: float = 7e-3
     batch_size: int | None = None
     """Samples per step of a task with a share of 1, over all ranks."""
     reuse: float = 2.0
     """Samples trained on per position searched."""
-    weight_decay: float = 0.3
+    weight_decay: float = 0.15
     """High, because nothing else bounds the activations of a trunk without normalisation."""
     warmup_steps: int = 20
-    decay_share: float = 0.4
+    decay_share: float = 0.7
     """The learning rate falls linearly over this last part of the budget."""
     max_grad_norm: float = 5.0
-    ownership_weight: float = 1.0
+    ownership_weight: float = 3.0
     score_weight: float = 0.25
     weighting: str | None = None
     """The user's way to combine the tasks' losses: `FILE.NAME`, in `methods/FILE.py`."""

@@ -14,12 +14,21 @@ from multigame.model.card import ATTENTION_HEAD_SIZE, Architecture
 from multigame.plugins import find_method
 
 MAX_OFFSET = 8  # Cells further apart than this, along an axis, share a bias.
+# On a branch's last layer. Muon's steps are as large as ever in a branch that only adds noise, and
+# at full scale the trunk silences such a branch for good, by killing its hidden channels.
+BRANCH_SCALE = 0.25
 
 
 def initialise(layer: nn.Conv2d | nn.Linear, gain: float) -> None:
     nn.init.normal_(layer.weight, std=gain / math.sqrt(layer.weight[0].numel()))
     assert layer.bias is not None
     nn.init.zeros_(layer.bias)
+
+
+def _scaled(layer: nn.Conv2d | nn.Linear) -> tuple[Tensor, Tensor]:
+    """Scaling the weights, not the output, costs nothing in inference."""
+    assert layer.bias is not None
+    return BRANCH_SCALE * layer.weight, BRANCH_SCALE * layer.bias
 
 
 def board_mean(cells: Tensor) -> Tensor:
@@ -36,7 +45,7 @@ class Residual(nn.Module):
         self.second = nn.Conv2d(channels, channels, 3, padding=1)
         self.board = nn.Linear(channels, channels) if pooling else None
         initialise(self.first, math.sqrt(2))
-        initialise(self.second, branch_gain)
+        initialise(self.second, branch_gain / BRANCH_SCALE)
         if self.board:
             initialise(self.board, 1)
 
@@ -45,7 +54,8 @@ class Residual(nn.Module):
         if self.board:
             biases = self.board(board_mean(features.permute(0, 2, 3, 1)))
             hidden = hidden + biases.reshape(*biases.shape, 1, 1)
-        return torch.relu(features + self.second(torch.relu(hidden)))
+        branch = functional.conv2d(torch.relu(hidden), *_scaled(self.second), padding=1)
+        return torch.relu(features + branch)
 
 
 class Attention(nn.Module):
@@ -60,7 +70,7 @@ class Attention(nn.Module):
         )
         offsets = 2 * MAX_OFFSET + 1
         self.offset_bias = nn.Parameter(torch.zeros(self.head_count, offsets, offsets))
-        initialise(self.out, branch_gain)
+        initialise(self.out, branch_gain / BRANCH_SCALE)
 
     def forward(self, features: Tensor) -> Tensor:
         _, channels, rows, columns = features.shape
@@ -73,7 +83,7 @@ class Attention(nn.Module):
         bias = self._bias(rows, columns)
         mixed = functional.scaled_dot_product_attention(query, key, value, bias)
         mixed = mixed.permute(0, 2, 1, 3).reshape(-1, rows, columns, channels)
-        return features + self.out(mixed).permute(0, 3, 1, 2)
+        return features + functional.linear(mixed, *_scaled(self.out)).permute(0, 3, 1, 2)
 
     def _bias(self, rows: int, columns: int) -> Tensor:
         """[1, heads, cells, cells]"""

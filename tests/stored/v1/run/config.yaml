@@ -79,11 +79,11 @@ optim:
   lr: 0.03
   batch_size: 8
   reuse: 2.0
-  weight_decay: 0.3
+  weight_decay: 0.15
   warmup_steps: 20
-  decay_share: 0.4
+  decay_share: 0.7
   max_grad_norm: 5.0
-  ownership_weight: 1.0
+  ownership_weight: 3.0
   score_weight: 0.25
   weighting: null
   average_rounds: 1
