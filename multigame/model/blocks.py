@@ -26,7 +26,7 @@ def initialise(layer: nn.Conv2d | nn.Linear, gain: float) -> None:
 
 
 def _scaled(layer: nn.Conv2d | nn.Linear) -> tuple[Tensor, Tensor]:
-    """Scaling the weights, not the output, costs nothing in inference."""
+    """Scaled weights are constants to the int8 graph, where a scaled output would cost time."""
     assert layer.bias is not None
     return BRANCH_SCALE * layer.weight, BRANCH_SCALE * layer.bias
 
