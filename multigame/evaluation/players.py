@@ -40,7 +40,7 @@ class Player(ABC):
 
 
 def _games_that_fit(task: Task, simulations: int) -> int:
-    tree_bytes = (simulations + 1) * Tree.node_bytes(task.game)
+    tree_bytes = Tree.bytes_needed(task.game, simulations)
     return max(1, min(Player.games_at_once, MAX_TREE_BYTES // tree_bytes))
 
 

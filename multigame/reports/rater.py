@@ -81,8 +81,7 @@ class Rater:
         pairings = [
             Pairing(paths.index(a), paths.index(b), int(self._digest(b), 16)) for a, b in pairs
         ]
-        tree_bytes = (simulations + 1) * Tree.node_bytes(task.game)
-        at_once = max(1, TREE_BYTES_PER_PLAYER // tree_bytes)
+        at_once = max(1, TREE_BYTES_PER_PLAYER // Tree.bytes_needed(task.game, simulations))
         results = play_matches(players, pairings, task.game, games, self.threads, at_once)
         self.games_played += games * len(pairs)
         return [[each.wins, each.draws, each.losses] for each in results]

@@ -63,8 +63,9 @@ class Tree(NamedTuple):
         )
 
     @staticmethod
-    def node_bytes(game: Game) -> int:
-        return sum(array.nbytes for array in Tree.zeros(game, 1, 1)[:-1])
+    def bytes_needed(game: Game, simulations: int) -> int:
+        """By one tree's nodes."""
+        return (simulations + 1) * sum(array.nbytes for array in Tree.zeros(game, 1, 1)[:-1])
 
 
 @core_kernel

@@ -30,7 +30,7 @@ def memory_needs(plan: Plan, machine: Machine) -> dict[str, float]:
     trees = pools = batches = 0.0
     for task in plan.trained:
         game_bytes = sum(array.nbytes for array in History.zeros(task.game, 1))
-        tree_bytes = (plan.config.search.simulations + 1) * Tree.node_bytes(task.game)
+        tree_bytes = Tree.bytes_needed(task.game, plan.config.search.simulations)
         trees += shared_out(scale.games, task) * (game_bytes + tree_bytes) / machine.nodes
         kept = 2 * scale.max_window + scale.positions_per_round  # A checkpoint copies the pool.
         pools += shared_out(kept, task) * example_dtype(task).itemsize * machine.devices
