@@ -1,5 +1,9 @@
 # One game after another: what is gained on the next, and what is lost on those before?
-budget: {positions: 150000}
+# Sized for a GPU. On a CPU, add model=small budget.positions=150000.
+defaults:
+  - override /model: medium
+optim: {lr: 0.004}
+budget: {positions: 5000000}
 study:
   chain: [connect4, go7, komi7]
   arms:

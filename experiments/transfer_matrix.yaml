@@ -1,5 +1,9 @@
 # Which game helps which? Each of four games as the source for each other.
-budget: {positions: 100000}
+# Sized for a GPU. On a CPU, add model=small budget.positions=150000.
+defaults:
+  - override /model: medium
+optim: {lr: 0.004}
+budget: {positions: 5000000}
 study:
   sources:
     connect4: {tasks: [connect4]}
