@@ -1,8 +1,9 @@
 # Does attention help, from scratch or in transfer, against as many convolutional weights?
-model: {channels: 32, blocks: 4}
 budget: {positions: 100000}
 study:
-  note: The convolutional arms have 34 channels, which matches the weights that attention adds to 32.
+  note: >-
+    The convolutional arms have 34 channels, which matches the weights that attention adds to the
+    small model's 32.
   sources:
     convolution: {tasks: [go7], overrides: [model.channels=34]}
     attention: {tasks: [go7], overrides: [model.attention=true]}

@@ -1,12 +1,12 @@
 # Which layers carry what Go teaches Komi? Freeze more and more of the trunk.
-model: {blocks: 4}
 budget: {positions: 100000}
 study:
   note: Each arm but frozen_0 freezes the stem and that many blocks from the bottom.
   sources:
-    go: {tasks: [go7]}
+    go: {tasks: [go7], overrides: [model.blocks=4]}
   targets: [komi7]
   arms:
+    scratch: {overrides: [model.blocks=4]}
     frozen_0: {source: go}
     frozen_1: {source: go, overrides: [transfer.freeze_blocks=1]}
     frozen_2: {source: go, overrides: [transfer.freeze_blocks=2]}

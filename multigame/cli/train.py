@@ -126,7 +126,7 @@ def _sweep(request: Request, folder: Path, overrides: list[str], flags: list[str
 def _run_hydra(
     task: Callable[[DictConfig], object], overrides: list[str], flags: list[str]
 ) -> None:
-    register()
+    register(overrides)
     # Folders, games and tasks are all found from the working folder.
     arguments = ["multigame", *map(for_hydra, overrides), "hydra.job.chdir=false", *flags]
     original, sys.argv = sys.argv, arguments

@@ -19,7 +19,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from multigame.config.files import experiment_files, group_files, read_task, read_yaml, task_files
-from multigame.config.overrides import for_hydra
+from multigame.config.overrides import as_settings, for_hydra
 from multigame.config.plain import convert, escaped, explain
 from multigame.config.schema import Config
 from multigame.config.study import StudyConfig
@@ -60,7 +60,7 @@ class Request(NamedTuple):
         return self.hydra.runtime.choices["hydra/launcher"] != "submitit_slurm"
 
 
-def register() -> str:
+def register(overrides: Sequence[str]) -> str:
     """Offer Hydra the schema, every task and experiment, and a fresh folder, which it returns."""
     store = ConfigStore.instance()
     store.store("schema", _Composable)
@@ -72,15 +72,33 @@ def register() -> str:
     for name, path in task_files().items():
         with suppress(UserError):
             store.store(name, asdict(read_task(path)), "tasks", f"tasks.{name}")
+    given = _keys_of_named_groups(overrides)
     for name, path in experiment_files().items():
         with suppress(UserError):
-            store.store(name, read_yaml(path), "experiment", "_global_")
+            store.store(name, _giving_way(read_yaml(path), given), "experiment", "_global_")
     return folder
+
+
+def _keys_of_named_groups(overrides: Sequence[str]) -> dict[str, set[str]]:
+    """What a size or a preset decides, if the overrides name one."""
+    return {
+        group: {key for path in group_files(group).values() for key in read_yaml(path)}
+        for group in as_settings(overrides).keys() & {"model", "transfer"}
+    }
+
+
+def _giving_way(experiment: dict[str, Any], given: dict[str, set[str]]) -> dict[str, Any]:
+    """Hydra would let an experiment's `model.channels` win over the user's `model=tiny`."""
+    return experiment | {
+        group: {key: value for key, value in experiment[group].items() if key not in keys}
+        for group, keys in given.items()
+        if isinstance(experiment.get(group), dict)
+    }
 
 
 def compose(overrides: Sequence[str], multirun: bool = False) -> Request:
     """What Hydra would run for these overrides, worked out without touching the disk."""
-    with our_hydra() as (loader, unnamed), plain_errors():
+    with our_hydra(overrides) as (loader, unnamed), plain_errors():
         mode = RunMode.MULTIRUN if multirun else RunMode.RUN
         whole = loader.load_configuration(PRIMARY, [for_hydra(each) for each in overrides], mode)
         own, written = whole.hydra, list(whole.hydra.overrides.task)
@@ -162,11 +180,11 @@ def with_overrides(config: Config, overrides: Sequence[str]) -> Config:
 
 
 @contextmanager
-def our_hydra() -> Iterator[tuple[ConfigLoader, str]]:
+def our_hydra(overrides: Sequence[str]) -> Iterator[tuple[ConfigLoader, str]]:
     """Our Hydra for a while, even inside a user's own Hydra application."""
     theirs, GlobalHydra.instance().hydra = GlobalHydra.instance().hydra, None
     try:
-        unnamed = register()
+        unnamed = register(overrides)
         with hydra.initialize_config_dir(str(built_in("conf")), PRIMARY, version_base="1.3"):
             yield GlobalHydra.instance().config_loader(), unnamed
     finally:

@@ -95,7 +95,7 @@ def launch_all(
     if not jobs:
         return []
     own = [*overrides, f"hydra.sweep.dir={folder}", "hydra.sweep.subdir=."]
-    with our_hydra() as (loader, _):
+    with our_hydra(overrides) as (loader, _):
         with plain_errors():
             config = loader.load_configuration(PRIMARY, list(map(for_hydra, own)), RunMode.MULTIRUN)
         workers = Workers.of(config.hydra, jobs, len(jobs))

@@ -56,6 +56,18 @@ def test_the_command_line_wins_over_an_experiment_and_a_setting_over_a_size(work
     assert list(plan("experiment=mine", "tasks=hex7").config.tasks) == ["hex7"]
 
 
+def test_a_size_or_preset_on_the_command_line_wins_over_an_experiments_own_values(workdir):
+    sections = "model: {channels: 48, attention: true}\ntransfer: {freeze_blocks: 1, head: reset}"
+    write("experiments/mine.yaml", sections)
+    (job,) = compose(["experiment=mine"]).jobs
+    assert (job.config.model.channels, job.config.transfer.freeze_blocks) == (48, 1)
+    jobs = compose(["experiment=mine", "model=tiny,large", "transfer=full"], multirun=True).jobs
+    assert [job.config.model.channels for job in jobs] == [16, 128]
+    for config in (job.config for job in jobs):
+        assert config.transfer.freeze_blocks == 0
+        assert config.model.attention and config.transfer.head == "reset"
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_users_task_file_is_found_however_it_was_saved(workdir, encoding):
     write("tasks/mine.yml", "# Größe\r\ngame: go\r\n\r\nrules: {rows: '4', komi: 2}\r\n", encoding)
