@@ -1,7 +1,7 @@
 # Does Go help Komi? Every transfer preset, and three controls.
 defaults:
   - override /tasks: [go7, komi7, connect4]
-budget: {positions: 100000}
+budget: {positions: 150000}
 study:
   note: >-
     Go and Komi share their captures and differ in their goal. The controls ask whether any trained

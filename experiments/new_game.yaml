@@ -1,9 +1,8 @@
 # Is a trunk trained on four games a good start for games that it has never seen?
-budget: {positions: 100000}
+budget: {positions: 150000}
 study:
   note: The joint source and the Go source get the same positions in all.
   seeds: 5
-  source_budget: 8
   sources:
     joint: {tasks: [connect4, gomoku7, komi7, go7]}
     go: {tasks: [go7]}

@@ -29,7 +29,7 @@ def test_budgets_are_equal_where_they_are_compared():
         jobs = jobs_of(name, "budget.positions=1000").values()
         return {job.arm: job.config.budget.positions for job in jobs if job.role == role}
 
-    assert budgets("new_game", "source") == {"joint": 8000, "go": 8000}
+    assert budgets("new_game", "source") == {"joint": 4000, "go": 4000}
     assert budgets("joint_vs_single", "arm") == {"single": 1000, "joint": 4000, "averaged": 4000}
     assert budgets("go_to_komi", "reference") == {"scratch 2×": 2000, "scratch 4×": 4000}
     assert set(budgets("go_to_komi", "arm").values()) == {1000}
