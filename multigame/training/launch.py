@@ -1,5 +1,6 @@
 """Running `fit` on every rank: in this process, or in one new process per device."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -35,9 +36,11 @@ def launch(config: Config, folder: RunFolder, source: Path | Card | None) -> int
     """Returns the signal that stopped the run, or 0 if it finished."""
     alone = config.trainer.devices == 1 and config.trainer.backend == "auto"
     with saving_before_requeue(), handlers_restored():
-        if alone or launched_ranks():
-            return _fit_here(config, folder, source)
-        return _spawn(config, folder, source)
+        stopped_by = (_fit_here if alone or launched_ranks() else _spawn)(config, folder, source)
+    # Lightning's trainer and module hold each other, which would keep this run's pools and caches
+    # alive through a sweep's next job.
+    gc.collect()
+    return stopped_by
 
 
 def _fit_here(config: Config, folder: RunFolder, source: Path | Card | None) -> int:

@@ -1,3 +1,4 @@
+import gc
 from dataclasses import replace
 
 import pytest
@@ -9,6 +10,7 @@ from multigame.evaluation.tasks import find_task
 from multigame.model import hardware
 from multigame.rules.positions import Positions
 from multigame.rules.state import BLACK, ONGOING, WHITE
+from multigame.selfplay.pool import Pool
 from multigame.training.gradients import Gradients
 from multigame.training.interference import gradient_cosines
 from multigame.training.losses import task_losses
@@ -135,3 +137,13 @@ def test_a_run_on_a_gpu_learns(ranks, tmp_path):
     run = multigame.train("tasks=connect4", "budget.positions=400000", ranks, out=tmp_path)
     assert run.metrics()[-1]["backend"] == "float16"
     assert multigame.match(run, "rollout:200", "connect4").score > 0.7
+
+
+def test_a_finished_run_leaves_no_pool_in_memory(tmp_path):
+    def pools():
+        return sum(type(each) is Pool for each in gc.get_objects())
+
+    gc.collect()
+    before = pools()
+    quick_train(tmp_path, "tasks=tictactoe")
+    assert pools() == before
