@@ -63,7 +63,10 @@ MISTAKES = {
     "train experiment=go_to_komi study.targets=[komi8]": ["'komi8'", "komi7"],
     "train experiment=go_to_komi study.arms.full.source=og": ["'og'", "go_no_planes"],
     "train experiment=go_to_komi study.arms.full.overrides=[x]": ["'x'"],
-    "train experiment=freeze_depth model.blocks=2 study.seeds=1": ["freeze_blocks", "not 3"],
+    "train experiment=freeze_depth study.sources.go.overrides=[] model.blocks=2 study.seeds=1": [
+        "freeze_blocks",
+        "not 3",
+    ],
     "train experiment=continual study.reuse=[nowhere] study.seeds=1": ["'nowhere'"],
     "train -m experiment=continual seed=0,1": ["cannot be swept"],
     "report nowhere": ["'nowhere'"],
