@@ -5,6 +5,7 @@ import signal
 import tempfile
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -109,7 +110,10 @@ def launching(workers: Workers | None) -> Iterator[None]:
     from joblib.externals.loky import get_reusable_executor
 
     Path(workers.lock_folder, "stop").unlink(missing_ok=True)
-    with handlers_restored():
+    with handlers_restored(), warnings.catch_warnings():
+        # Between jobs, joblib replaces a worker that has grown by 300 MB, and compiling a game can
+        # take most of that. A worker that dies in a job still raises.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
         on_stop_signals(lambda number: _tell_all(workers.lock_folder, number))
         try:
             yield

@@ -2,6 +2,7 @@ import multiprocessing
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from multigame.config.schema import Config
 from multigame.model.threads import usable_cores
 from multigame.training.folder import RunFolder
 from multigame.training.plan import make_plan
+from multigame.training.sweeps import launch_all
 from multigame.training.workers import Workers
 from tests.runs import QUICK, command, wandb_records
 from tests.studies.small import EXPERIMENT
@@ -70,6 +72,20 @@ def test_a_sweep_of_one_joblib_job_leaves_the_machine_free_for_the_next(workdir)
         [sys.executable, "-c", twice, *SWEEP, "hydra/launcher=joblib"], check=True, timeout=200
     )
     assert len(list(workdir.glob("*/*/checkpoint.ckpt"))) == 4
+
+
+@pytest.mark.slow
+def test_a_worker_that_has_grown_is_replaced_quietly_and_no_job_is_lost(workdir, recwarn):
+    def grow(job):
+        vars(sys).setdefault("ballast", []).append(b"x" * 350_000_000)
+        time.sleep(1.1)  # joblib looks at a worker's size at most once a second.
+        return job.config.seed, os.getpid()
+
+    launcher = ["hydra/launcher=joblib", "hydra.launcher.n_jobs=2", "hydra.launcher.batch_size=1"]
+    jobs = compose(["tasks=go5", "trainer.accelerator=cpu", "seed=range(6)"], multirun=True).jobs
+    seeds, workers = zip(*launch_all(jobs, grow, launcher, workdir), strict=True)
+    assert seeds == tuple(range(6)) and len(set(workers)) > 2
+    assert not [each for each in recwarn if "worker" in str(each.message)]
 
 
 def test_optuna_searches_for_the_strongest_job(workdir):
