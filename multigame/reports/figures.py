@@ -25,6 +25,7 @@ STYLE: Any = {
     "axes.spines.right": False,
     "pdf.fonttype": 42,
 }
+SCORE = "score against the panel"
 BLOCK_CAPTIONS = {
     "drift": "Drift: how far each block's weights moved in fine-tuning, relative to their norm.",
     "cka_with_start": "How alike each block's features are before and after fine-tuning (CKA).",
@@ -72,29 +73,25 @@ def _overview(summary: Summary) -> Iterator[tuple[str, str, str, Figure]]:
     if len(gains) > 1 and any(gains):
         arms = list(dict.fromkeys(name for each in gains for name in each))
         grid = [[each.get(arm) for each in gains] for arm in arms]
-        figure = _heat_map(grid, arms, [t.name for t in summary.targets], "target", centre=0)
+        names = [target.name for target in summary.targets]
+        figure = _heat_map("area, less the baseline's", grid, arms, names, "target", centre=0)
         caption = "Area under the curve, less the baseline's, for each arm on each target."
         yield "arms-by-targets", "overview", caption, figure
     for number, chain in enumerate(summary.chains, 1):
         stages = [f"after {task}" for task in chain.tasks]
         caption = f"The chain under {chain.arm}: the score on each task after each stage."
-        yield (
-            f"chain{number}",
-            "overview",
-            caption,
-            _heat_map(chain.scores, stages, chain.tasks, "task"),
-        )
+        figure = _heat_map(SCORE, chain.scores, stages, chain.tasks, "task")
+        yield f"chain{number}", "overview", caption, figure
     if summary.gradient_cosines:
         caption = (
             "The cosine between two tasks' gradients in joint training. Below zero they conflict."
         )
-        yield "gradient-cosines", "joint", caption, _by_block(summary.gradient_cosines, centre=0)
+        figure = _by_block("gradient cosine", summary.gradient_cosines, centre=0)
+        yield "gradient-cosines", "joint", caption, figure
 
 
 def _of_target(target: TargetResult) -> Iterator[tuple[str, str, str, Figure]]:
-    figure, axes = _curves(
-        target, lambda seed: [p.score for p in seed.curve], "score against the panel"
-    )
+    figure, axes = _curves(target, lambda seed: [p.score for p in seed.curve], SCORE)
     last_label = -1.0
     for level in sorted(target.levels, key=lambda each: each.score):
         axes.axhline(level.score, color="0.55", linewidth=0.7, linestyle=":", zorder=0)
@@ -115,7 +112,8 @@ def _of_target(target: TargetResult) -> Iterator[tuple[str, str, str, Figure]]:
     if len(swept) == 2 and len(finals) == len(target.arms):
         rows, columns = (list(dict.fromkeys(values)) for values in zip(*finals, strict=True))
         grid = [[finals.get((row, column)) for column in columns] for row in rows]
-        figure = _heat_map(grid, [f"{swept[0]}={row}" for row in rows], columns, swept[1])
+        names = [f"{swept[0]}={row}" for row in rows]
+        figure = _heat_map(f"final {SCORE}", grid, names, columns, swept[1])
         yield "settings", "curves", f"Final strength on {target.name}, by the two settings.", figure
 
     sources = dict.fromkeys(task for arm in target.arms for task in arm.seeds[0].forgetting)
@@ -128,7 +126,8 @@ def _of_target(target: TargetResult) -> Iterator[tuple[str, str, str, Figure]]:
         rows_of = {a.name: [s.blocks[key] for s in a.seeds if key in s.blocks] for a in target.arms}
         means = {name: np.mean(rows, axis=0).tolist() for name, rows in rows_of.items() if rows}
         if means:
-            yield key.replace("_", "-"), "inside", caption, _by_block(means)
+            title = key.replace("_", " ").replace("cka", "CKA")
+            yield key.replace("_", "-"), "inside", caption, _by_block(title, means)
 
 
 def _kept(task: str, seed: SeedResult) -> list[float] | None:
@@ -171,19 +170,24 @@ def _line_style(index: int, arm: ArmResult, target: TargetResult) -> dict[str, A
     return {"color": f"C{index % 10}", "linestyle": ("-", "--", "-.")[index // 10 % 3]}
 
 
-def _by_block(rows: dict[str, list[float]], centre: float | None = None) -> Figure:
+def _by_block(title: str, rows: dict[str, list[float]], centre: float | None = None) -> Figure:
     blocks = max(map(len, rows.values()))
     grid = [[*row, *[None] * (blocks - len(row))] for row in rows.values()]
-    return _heat_map(grid, list(rows), list(map(str, range(blocks))), "block", centre)
+    return _heat_map(title, grid, list(rows), list(map(str, range(blocks))), "block", centre)
 
 
 def _heat_map(
-    grid: Grid, rows: list[str], columns: list[str], across: str, centre: float | None = None
+    title: str,
+    grid: Grid,
+    rows: list[str],
+    columns: list[str],
+    across: str,
+    centre: float | None = None,
 ) -> Figure:
     """Blue from 0 to 1 or, with a centre, from red through white to blue."""
     values, names = np.array(grid, float), [textwrap.fill(row, 34) for row in rows]
     tallest = max(name.count("\n") for name in names)
-    figure = Figure((WIDTH, 0.9 + len(rows) * (0.3 + 0.16 * tallest)), layout="constrained")
+    figure = Figure((WIDTH, 1.1 + len(rows) * (0.3 + 0.16 * tallest)), layout="constrained")
     axes = figure.add_subplot()
     if centre is None:
         colours, low, high = "Blues", 0.0, np.nanmax(values, initial=1)
@@ -200,6 +204,7 @@ def _heat_map(
     axes.set_xticks(
         range(len(columns)), [textwrap.fill(c, max(6, 48 // len(columns))) for c in columns]
     )
+    axes.set_title(title, size=10)  # The file may be seen without its caption.
     axes.set_xlabel(across)
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
