@@ -24,16 +24,16 @@ def analyse(
     folders: Sequence[Path],
     rater: Rater,
     panel_of: Callable[[Target, list[Trial]], Panel],
-    advance: Callable[[], None],
+    rated: Callable[[str], None],
 ) -> Summary:
-    """`advance` is called after each arm of each target."""
+    """`rated` is told of each arm of each target as it is done."""
     notices, results, panels = field.notices, [], {}
     for target, arms, baseline in zip(field.targets, field.arms, field.baselines, strict=True):
         panel = panels[target.task.name] = panel_of(target, (baseline or arms[0]).trials)
         assessor, assessed = Assessor(panel, baseline, notices), []
         for arm in arms:
             assessed.append(assessor.arm(arm))
-            advance()
+            rated(f"{arm.name} on {target.name}")
         results.append(assessor.result(arms, assessed))
         notices += verdict.cautions(target, arms, results[-1])
     games_per_rating = rater.config.games * max(len(each.panel.members) for each in results)

@@ -7,10 +7,9 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import wandb
-from rich.progress import Progress
 
 from multigame.config.study import RatingConfig
-from multigame.console import compile_notice, plain_console, say
+from multigame.console import compile_notice, counting, say
 from multigame.errors import require
 from multigame.files import require_writable, write_json, write_whole
 from multigame.model import hardware
@@ -65,22 +64,20 @@ def write_report(
     require_writable(out)
     home = (folders[0] if os.access(folders[0], os.W_OK) else out) / RATINGS
 
-    console = plain_console(stderr=True)
     say(f"Rating {sum(len(arm.trials) for arms in field.arms for arm in arms)} learning curves.")
     with (
         Threads(default_threads(hardware.default_accelerator())) as threads,
-        Progress(console=console, transient=True, disable=not console.is_interactive) as bar,
+        counting(sum(map(len, field.arms))) as rated,
         single_threaded_torch(),
         compile_notice(),
     ):
         rater = Rater(home, rating, threads)
-        arms = bar.add_task("", total=sum(map(len, field.arms)))
         summary = analyse(
             field,
             folders,
             rater,
             lambda target, stand_ins: find_panel(target, stand_ins, home, others, rater),
-            lambda: bar.advance(arms),
+            rated,
         )
     options = {"baseline": baseline, "panel": panel, **asked}
     flags = [f"--{name}={value}" for name, value in options.items() if value is not None]
