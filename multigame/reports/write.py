@@ -64,7 +64,7 @@ def write_report(
     require_writable(out)
     home = (folders[0] if os.access(folders[0], os.W_OK) else out) / RATINGS
 
-    say(f"Rating {sum(len(arm.trials) for arms in field.arms for arm in arms)} learning curves.")
+    say(f"Learning curves to rate: {sum(len(arm.trials) for arms in field.arms for arm in arms)}.")
     with (
         Threads(default_threads(hardware.default_accelerator())) as threads,
         counting(sum(map(len, field.arms))) as rated,

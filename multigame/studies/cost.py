@@ -44,6 +44,6 @@ def show_cost(jobs: Sequence[tuple[str, Plan, str]]) -> None:
     console = plain_console()
     console.print(table)
     console.print(
-        f"{len(due)} of {len(jobs)} jobs to run: roughly {minutes:,.0f} core-minutes on a recent "
-        f"x86 processor, or {minutes / cores:,.0f} minutes on {cores} cores, before the report."
+        f"{len(due)} of {len(jobs)} jobs to run: roughly {minutes:,.1f} core-minutes on a recent "
+        f"x86 processor, or {minutes / cores:,.1f} minutes on {cores} cores, before the report."
     )
