@@ -66,7 +66,7 @@ class SelfPlayConfig:
     opening_moves: int = 12
     """Games start with up to this many random moves, and no more than half the cells."""
     decided: float = 0.9
-    """Past this search value, most games are finished by the bare policy. At 1, none is."""
+    """Past this search value, short of a proof, the bare policy finishes most games. At 1, none."""
     td_lambda: float = 0.95
     """Value targets mix later search values with this decay; 1 is the game's result alone."""
     precision: str = "auto"

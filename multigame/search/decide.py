@@ -7,7 +7,7 @@ import numpy as np
 from multigame.rules import draws
 from multigame.rules.history import History
 from multigame.rules.jit import core_kernel
-from multigame.rules.state import Array
+from multigame.rules.state import ONGOING, Array
 from multigame.search import gumbel
 from multigame.search.settings import GUMBEL, Settings
 from multigame.search.simulate import move_seed
@@ -32,6 +32,7 @@ class Decisions(NamedTuple):
     values: Array  # float64 [games]: the mean of `q_values` under the policy
     q_values: Array  # float64 [games, actions]; untried moves get an estimate
     visit_counts: Array  # int32 [games, actions]
+    proven: Array  # bool [games]: whether the value is exact
 
     @staticmethod
     def zeros(games: int, actions: int) -> "Decisions":
@@ -41,6 +42,7 @@ class Decisions(NamedTuple):
             np.zeros(games),
             np.zeros((games, actions)),
             np.zeros((games, actions), np.int32),
+            np.zeros(games, bool),
         )
 
 
@@ -97,7 +99,7 @@ def decide(trees: Tree, history: History, seeds: Array, settings: Settings, out:
             _weigh_by_visits(policy, out.visit_counts[game])
             sample = settings.explore and history.lengths[game] < settings.temperature_moves
             action = _pick(policy, q_values, sample, move_seed(history, seeds, game))
-        out.actions[game] = action
+        out.actions[game], out.proven[game] = action, tree.nodes[ROOT].proven != ONGOING
         total = policy.sum()
         for action in range(len(policy)):
             policy[action] /= total

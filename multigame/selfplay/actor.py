@@ -113,6 +113,7 @@ class Actor:
             self._latest = self.numbers[index], self.positions.moves(index), int(outcomes[index])
         decided = np.abs(decisions.values).clip(max=1) > self.config.selfplay.decided
         decided &= self.seeds / 2.0**64 > FULLY_SEARCHED_SHARE
+        decided &= ~decisions.proven  # A proof does not show that the network knows this ending.
         leaving = np.flatnonzero(decided | (outcomes != ONGOING))
         left = self.positions[leaving], self.numbers[leaving], outcomes[leaving]
         if len(leaving):

@@ -101,6 +101,12 @@ def test_ranks_and_actors_play_different_games():
     assert len(set(lines)) == 16
 
 
+def test_a_proven_game_is_searched_to_its_end_if_the_network_has_no_idea_of_it():
+    _, played = play(task("tictactoe"), opening_moves=0)
+    assert len(played.endings) > 40
+    assert len(played.examples) == played.endings["length"].sum()
+
+
 def test_most_decided_games_leave_their_slots_and_are_still_played_to_their_ends():
     def sure(planes, scalars):
         """Of a win for Black, whose komi is against it."""
