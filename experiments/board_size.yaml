@@ -10,7 +10,8 @@ study:
     go7: {tasks: [go7]}
     go5_then_7: {tasks: [go7], source: go5}
   targets: [go7, go9]
-  reference_budgets: [2]
+  reference_budgets: []
+  panel_budget: 4
   arms:
     from_5: {source: go5}
     from_7: {source: go7, targets: [go9]}
