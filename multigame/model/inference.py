@@ -54,7 +54,8 @@ class Inference:
         self.name = "none"
         """The back end that the last refresh settled on."""
         builders: dict[str, Callable[[], Backend]] = {}
-        if network.device.type == "cuda" and graph_threads:
+        # A graph would repeat the first choices of a user's block, whatever its Python code does.
+        if network.device.type == "cuda" and graph_threads and not network.card.architecture.block:
             builders["float16"] = lambda: CudaGraphBackend(network, task, graph_threads)
         elif network.device.type == "cuda":
             builders["float16"] = lambda: TorchBackend(network, task, torch.float16)
